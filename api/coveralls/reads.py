@@ -115,7 +115,7 @@ def source(request: HttpRequest, viewer: Viewer, **route: str) -> list[int | Non
 def _find(viewer: Viewer, build_id: str = "", sha: str = "") -> Build:
     if build_id:
         return lookup.build(viewer, int(build_id))
-    builds = refs.at_commit(lookup.builds(viewer), sha).order_by("-trusted", "-id")
+    builds = refs.at_commit(lookup.builds(viewer), sha).order_by("-trusted", "uncommitted", "-id")
     if not (found := builds.filter(state=State.COMPLETE).first() or builds.first()):
         raise Http404
     return found

@@ -21,6 +21,7 @@ class CheckoutDocument(Struct):
     root: str = ""
     files: dict[Path, Sha] = {}
     modified: dict[Path, Sha] = {}
+    uncommitted: list[Path] = []
     config: str | None = None
     commits: dict[Sha, list[Sha]] = {}
     code_digests: dict[Sha, Sha] = {}
@@ -86,7 +87,8 @@ class RunForm(serializers.Serializer[Any]):
         return Facts(
             **{name: fields[name] for name in ("head", "target", "message", "author", "committer")},
             **{name: fields[name] for name in ("service", "event", "ci_url")},
-            **{name: getattr(checkout, name) for name in ("files", "modified", "config", "patch", "merge_base")},
+            **{name: getattr(checkout, name) for name in ("files", "modified", "uncommitted", "config", "patch")},
+            merge_base=checkout.merge_base,
             named_base=fields["base"],
             parents=re.findall(r"[^\s,]+", fields["parents"]) or None,
             ancestry=checkout.commits,
@@ -98,6 +100,7 @@ class FinishForm(RunForm):
     carryforward = optional_text(
         "Flags to fill from an earlier build if this one lacks them, apart by commas; or `all`."
     )
+    tests_failed = serializers.BooleanField(default=False, help_text="Tests failed in one of the run's jobs.")
 
     def flags(self) -> list[str]:
         return flag_list(self.validated_data["carryforward"])
@@ -120,6 +123,7 @@ class UploadForm(RunForm):
         default=None, allow_null=True, help_text="A higher attempt replaces the job with the same flag and name."
     )
     parallel = serializers.BooleanField(default=False, help_text="More jobs of this run will follow.")
+    tests_failed = serializers.BooleanField(default=False, help_text="Tests failed, so the report may lack lines.")
     base_path = optional_text("The folder in which the reports' relative paths start.")
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
@@ -137,7 +141,7 @@ class UploadForm(RunForm):
         return Submission(
             Payload(reports, checkout.root, fields["base_path"], checkout.sends_sources),
             self.facts(),
-            **{name: fields[name] for name in ("flag", "name", "attempt", "parallel")},
+            **{name: fields[name] for name in ("flag", "name", "attempt", "parallel", "tests_failed")},
         )
 
 

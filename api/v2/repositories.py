@@ -96,7 +96,9 @@ def get_trend(request: Request, query: Query) -> paging.Page:
     repository = lookup.repository(viewer_of(request), query["repo"])
     branch = refs.find_branch(repository, query["branch"])
     builds = Build.objects.filter(repository=repository, branch=branch.name) if branch else Build.objects.none()
-    builds = builds.filter(pull_request=None, trusted=True, state=State.COMPLETE).only("commit", "created_at", "figure")
+    builds = builds.filter(pull_request=None, trusted=True, uncommitted=False, state=State.COMPLETE).only(
+        "commit", "created_at", "figure"
+    )
     span = {"created_at__gte": query.get("since"), "created_at__lt": query.get("until")}
     builds = builds.filter(**{bound: time for bound, time in span.items() if time})
     if not (name := query["flag"] or query["component"]):

@@ -1,6 +1,5 @@
 """Receipts, builds and jobs as JSON."""
 
-from itertools import groupby, islice
 from typing import Any
 
 from drf_spectacular.utils import extend_schema_field
@@ -9,10 +8,12 @@ from rest_framework.serializers import BooleanField, CharField, ChoiceField, Flo
 
 from coverage_hub.builds import blobs
 from coverage_hub.builds.models import Build, Job, Slice, State, Upload
-from coverage_hub.engine.account import Kind, Lines
+from coverage_hub.engine.account import Kind
+from coverage_hub.engine.verdict import findings, sentences
+from coverage_hub.engine.verdict.findings import Cause, Finding, Outcome, Rule, first_lines
 from coverage_hub.repos.links import url_of
 
-MOST_LINES = 1000
+MOST_LINES = findings.MOST_LINES
 
 Serializer = serializers.Serializer[Any]
 
@@ -37,6 +38,10 @@ def texts(help_text: str) -> serializers.ListField:
     return serializers.ListField(child=CharField(), help_text=help_text)
 
 
+def _lines_by_path() -> serializers.DictField:
+    return serializers.DictField(child=serializers.ListField(child=IntegerField()), help_text="Line numbers by path.")
+
+
 class TotalsSerializer(Serializer):
     """Exact counts. Only `percent` is derived."""
 
@@ -57,6 +62,22 @@ class FigureSerializer(Serializer):
 class VerdictSerializer(Serializer):
     passed = BooleanField()
     reasons = texts("The rules that were broken. An informational gate passes, and still gives them.")
+
+
+class FindingSerializer(Serializer):
+    """A rule of the gate that does not simply hold."""
+
+    rule = ChoiceField([each.value for each in Rule], source="rule.value")
+    outcome = ChoiceField([each.value for each in Outcome], source="outcome.value")
+    scope = TextOrNull(help_text="The component whose gate it is. Null for the whole build's.")
+    cause = ChoiceField(
+        [each.value for each in Cause], source="doubt.cause.value", allow_null=True, help_text="Null if it is broken."
+    )
+    message = serializers.SerializerMethodField(help_text="What was found and, for a doubt, what settles it.")
+    lines = _lines_by_path()
+
+    def get_message(self, finding: Finding) -> str:
+        return sentences.message(finding)
 
 
 class ChangeSerializer(Serializer):
@@ -103,6 +124,7 @@ class JobSerializer(FigureSerializer):
     flag = TextOrNull()
     name = TextOrNull()
     attempt = IntegerField()
+    tests_failed = BooleanField(help_text="Its upload said that tests failed.")
     current = BooleanField(help_text="It is read, and no later attempt has replaced it.")
     carried_from = IntegerField(source="carried_from_id", allow_null=True, help_text="The build that measured it.")
 
@@ -120,6 +142,7 @@ class BuildSerializer(Serializer):
     pull_request = IntegerField(allow_null=True)
     target = TextOrNull(help_text="The branch that the pull request would merge into.")
     trusted = BooleanField(help_text="False for a fork's upload with no secret.")
+    uncommitted = BooleanField(help_text="It measured uncommitted edits, so it is no base and no badge.")
     message = CharField()
     author = TextOrNull()
     ci_url = TextOrNull()
@@ -134,7 +157,10 @@ class BuildSerializer(Serializer):
     unmeasured_files = texts("The first 100 changed source files that no report mentions.")
     headline = CharField(help_text="Such as `68.256% (-0.04%) from 68.299%`.")
     summary = texts("The figures in sentences.")
-    verdict = serializers.SerializerMethodField(help_text="Null unless the build is complete or skipped.")
+    verdict = serializers.SerializerMethodField(
+        help_text="Null unless the build is complete or skipped, or its gate only informs."
+    )
+    findings = serializers.SerializerMethodField(help_text="Each lists its first 1,000 lines.")
     flags = serializers.SerializerMethodField()
     components = serializers.SerializerMethodField()
 
@@ -156,6 +182,10 @@ class BuildSerializer(Serializer):
         judged = build.verdict and build.shown_state != State.PENDING
         return _VERDICT.to_representation(build.verdict) if judged else None
 
+    @extend_schema_field(FindingSerializer(many=True))
+    def get_findings(self, build: Build) -> object:
+        return _FINDINGS.to_representation(build.findings if build.shown_state != State.PENDING else [])
+
     @extend_schema_field(SliceSerializer(many=True))
     def get_flags(self, build: Build) -> object:
         return _SLICES.to_representation([each for each in build.slices.all() if each.kind == Slice.Kind.FLAG])
@@ -166,12 +196,8 @@ class BuildSerializer(Serializer):
 
 
 # Made once, as making a serializer costs more than using it.
-_JOBS, _SLICES = JobSerializer(many=True), SliceSerializer(many=True)
+_JOBS, _SLICES, _FINDINGS = JobSerializer(many=True), SliceSerializer(many=True), FindingSerializer(many=True)
 _BASE, _CHANGE, _VERDICT = BaseSerializer(), ChangeSerializer(), VerdictSerializer()
-
-
-def _lines_by_path() -> serializers.DictField:
-    return serializers.DictField(child=serializers.ListField(child=IntegerField()), help_text="Line numbers by path.")
 
 
 class NotableLinesSerializer(Serializer):
@@ -191,9 +217,9 @@ class BuildDetailSerializer(BuildSerializer):
     def get_lines(self, build: Build) -> object:
         account = blobs.account("" if build.expired else build.account)
         return {
-            "uncovered_new": _first(account.lines(Kind.NEW, covered=False)),
-            "lost": _first(account.lines(Kind.LOST)),
-            "flaky": _first(account.lines(Kind.FLAKY)),
+            "uncovered_new": first_lines(account.lines(Kind.NEW, covered=False)),
+            "lost": first_lines(account.lines(Kind.LOST)),
+            "flaky": first_lines(account.lines(Kind.FLAKY)),
         }
 
 
@@ -218,8 +244,3 @@ class ReceiptSerializer(Serializer):
     wanted_sources = serializers.DictField(child=CharField(), help_text="Git blob ids by path, for the uploader.")
     build = IntegerField(source="build_id")
     url = PageUrl("build", "The build's page.")
-
-
-def _first(lines: Lines) -> Lines:
-    places = islice(((path, line) for path, numbers in lines.items() for line in numbers), MOST_LINES)
-    return {path: [line for _, line in group] for path, group in groupby(places, key=lambda place: place[0])}

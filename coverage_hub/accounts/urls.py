@@ -31,6 +31,7 @@ urlpatterns = [
     path("repos/new", slugs.new_repository, name="new_repository"),
     path("builds/<int:build_id>/delete", builds.delete_build, name="delete_build"),
     path("builds/<int:build_id>/retire", builds.retire_job, name="retire_job"),
+    path("builds/<int:build_id>/reconfigure", builds.use_todays_config, name="use_todays_config"),
     path("<path:slug>/-/settings", settings.settings_page, name="settings"),
     path("<path:slug>/-/setup", settings.setup, name="setup"),
 ]

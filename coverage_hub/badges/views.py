@@ -8,7 +8,7 @@ from django.views.decorators.http import require_safe
 from coverage_hub.badges.badge import STYLES, Badge
 from coverage_hub.badges.drawing import FORMS
 from coverage_hub.builds import refs
-from coverage_hub.builds.models import Build, Slice, State
+from coverage_hub.builds.models import Build, Slice
 from coverage_hub.engine.figure import Figure
 from coverage_hub.repos.access import Viewer
 from coverage_hub.repos.models import Repository
@@ -33,8 +33,8 @@ def of_branch(request: HttpRequest, slug: str, form: str) -> HttpResponse:
 def of_build(request: HttpRequest, build_id: str, form: str = "svg") -> HttpResponse:
     builds = Build.objects.filter(repository__in=_viewer(request).badge_readable()).select_related("repository")
     build = get_object_or_404(builds, pk=build_id)
-    usable = build.state == State.COMPLETE and build.trusted
-    return _answer(request, _badge(request, build.repository, (build.pk, build.figure) if usable else None), form)
+    measured = (build.pk, build.figure) if build.counts_for_branch else None
+    return _answer(request, _badge(request, build.repository, measured), form)
 
 
 def _viewer(request: HttpRequest) -> Viewer:

@@ -1,4 +1,4 @@
-"""From a build's jobs, its own and the carried ones, to one report."""
+"""The stored reports and file lists of a build's jobs, put together."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -8,24 +8,13 @@ from coverage_hub.builds import blobs
 from coverage_hub.builds.models import Build, Job
 from coverage_hub.engine.history import Entry
 from coverage_hub.engine.listing import Listing, combine, same_content
-from coverage_hub.engine.report import Report, merge
-
-_MERGED_AT_ONCE = 2_000_000  # Lines. Sorting many jobs together is quick, and this bounds its memory.
-
-
-@dataclass
-class Carried:
-    job: Job  # Not saved yet.
-    stale: list[str]  # Files that have changed since they were measured.
+from coverage_hub.engine.report import Report, merge_all
+from coverage_hub.engine.verdict import carryforward, inputs
+from coverage_hub.engine.verdict.result import CarriedJob
 
 
 def merged(digests: Iterable[str]) -> Report:
-    pile: list[Report] = []
-    for digest in digests:
-        pile.append(blobs.report(digest))
-        if sum(len(report.lines) for report in pile[1:]) > max(_MERGED_AT_ONCE, len(pile[0].lines)):
-            pile = [merge(pile)]
-    return merge(pile)
+    return merge_all(map(blobs.report, digests))
 
 
 def add_up(build: Build, jobs: Sequence[Job]) -> Report:
@@ -52,28 +41,30 @@ def hides_a_merge(build: Build, jobs: Iterable[Job]) -> bool:
     return build.codecov or not all(same_content(tree.get(path), digest) for path, digest in sent.items())
 
 
+def carried_row(build: Build, carried: CarriedJob) -> Job:
+    """Not saved yet."""
+    job, followed = carried.job, carried.followed
+    row = Job(build=build, carried_from_id=carried.origin, flag=job.slot.flag, name=job.slot.name)
+    row.report = job.report if followed is None else blobs.put_report(followed)
+    row.listing, row.totals = blobs.put_value(carried.listing), blobs.packed(row.report).table.totals
+    return row
+
+
+@dataclass
+class Carried:
+    job: Job  # Not saved yet.
+    stale: list[str]  # Files that have changed since they were measured, and are left out.
+
+
 def carry(build: Build, own: Listing, sources: Mapping[str, Entry]) -> list[Carried]:
-    jobs = Job.objects.filter(build__in=[each.id for each in sources.values()], current=True).select_related("build")
-    chosen = (job for job in jobs if job.flag in sources and sources[job.flag].id == job.build_id)
-    return [_carried(build, own, job) for job in sorted(chosen, key=lambda job: (job.slot, job.report))]
-
-
-def _carried(build: Build, own: Listing, job: Job) -> Carried:
-    measured = blobs.listing(job.listing)
-    # Two ways to tell, as the digests of a report and of a file list may be of different kinds.
-    witnesses = (measured, own), (blobs.listing(job.build.tree), blobs.listing(build.tree))
-
-    def is_stale(path: str) -> bool:
-        return any(
-            now.lacks(path) or same_content(then.digests.get(path), now.digests.get(path)) is False
-            for then, now in witnesses
-        )
-
-    stale = set(filter(is_stale, measured.digests))
-    copy = Job(build=build, carried_from_id=job.carried_from_id or job.build_id, flag=job.flag, name=job.name)
-    copy.report, copy.listing, copy.totals = job.report, job.listing, job.totals
-    if stale:
-        report = blobs.report(job.report).select(lambda path: path not in stale)
-        copy.report, copy.totals = blobs.put_report(report), report.totals
-        copy.listing = blobs.put_value(Listing({path: measured.digests[path] for path in report.paths}))
-    return Carried(copy, sorted(stale))
+    """From release 0.1.0, kept as a wrapper over `engine.verdict.carryforward`."""
+    rows = Job.objects.filter(build__in=[each.id for each in sources.values()], current=True).select_related("build")
+    found = []
+    for row in sorted(rows, key=lambda row: (row.slot, row.report)):
+        if row.flag in sources and sources[row.flag].id == row.build_id:
+            job = inputs.Job(row.pk, row.slot, row.report, listing=blobs.listing(row.listing))
+            trees = blobs.listing(row.build.tree), blobs.listing(build.tree)
+            origin = row.carried_from_id or row.build_id
+            carried = carryforward.carry(job, origin, own, trees, blobs.packed_many([row.report]), {})
+            found.append(Carried(carried_row(build, carried), list(carried.changed)))
+    return found

@@ -1,9 +1,9 @@
-"""Loading what the engine needs to hold one build against another."""
+"""Comparing any two stored builds."""
 
-from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 
 from coverage_hub.builds import assemble, blobs, sources
+from coverage_hub.builds.loading import job_of
 from coverage_hub.builds.models import Build, Job
 from coverage_hub.engine import flaky
 from coverage_hub.engine.account import Account
@@ -12,7 +12,7 @@ from coverage_hub.engine.diff import Diff, Side, diff, digests_to_load
 from coverage_hub.engine.history import Entry, History
 from coverage_hub.engine.jobs import Slot
 from coverage_hub.engine.outline import Outline
-from coverage_hub.engine.report import Report, merge
+from coverage_hub.engine.verdict import comparison
 
 
 def side_of(build: Build) -> Side:
@@ -30,24 +30,20 @@ def between(base: Build, head: Build) -> Account:
     return flaky.excuse(account, blobs.memory(head.memory))
 
 
+# The rest is from release 0.1.0, kept as wrappers over the engine.
+
+
 def remeasured(
     base_jobs: Sequence[Job], absent: Collection[Slot], carried: Sequence[assemble.Carried]
 ) -> Outline | None:
-    """The base as only those of its jobs saw it that have their counterpart here; None if that is all of it."""
-    stale = {each.job.slot: set(each.stale) for each in carried if each.stale}
-    if not absent and not stale:
-        return None
-    present = [job for job in base_jobs if job.slot not in absent]
-    whole = assemble.merged(job.report for job in present if job.slot not in stale)
-    partial = (_without(job, stale[job.slot]) for job in present if job.slot in stale)
-    return Outline.of(merge([whole, *partial]))
+    changed = {each.job.slot: set(each.stale) for each in carried if each.stale}
+    reports = blobs.packed_many(job.report for job in base_jobs)
+    return comparison.remeasured(list(map(job_of, base_jobs)), absent, changed, reports)
 
 
 def from_new_jobs(jobs: Sequence[Job], base_jobs: Sequence[Job]) -> set[str]:
-    """Files that only the jobs of a flag that is new here report. A build of all new flags has renamed them."""
-    known = Counter(job.flag for job in base_jobs)
-    old, new = [job for job in jobs if known[job.flag]], [job for job in jobs if not known[job.flag]]
-    return _paths(new) - _paths(old) if old and new else set()
+    reports = blobs.packed_many(job.report for job in jobs)
+    return comparison.from_new_jobs(list(map(job_of, jobs)), list(map(job_of, base_jobs)), reports)
 
 
 def flips(entry: Entry, head: Side, history: History) -> Iterator[flaky.Evidence]:
@@ -58,11 +54,3 @@ def flips(entry: Entry, head: Side, history: History) -> Iterator[flaky.Evidence
 def borrowed(entry: Entry, head: Side, history: History) -> Iterator[flaky.Evidence]:
     for witness in Build.objects.filter(pk__in=[each.id for each in history.witnesses(entry)]):
         yield from flaky.borrowed(blobs.memory(witness.memory), blobs.listing(witness.listing), head.listing)
-
-
-def _without(job: Job, paths: Collection[str]) -> Report:
-    return blobs.report(job.report).select(lambda path: path not in paths)
-
-
-def _paths(jobs: Sequence[Job]) -> set[str]:
-    return {path for job in jobs for path in blobs.packed(job.report).table.paths}

@@ -7,15 +7,17 @@ from django.db import transaction
 from django.db.models import F
 
 from coverage_hub.builds import blobs, sources
-from coverage_hub.builds.models import Build, Commit, Upload
+from coverage_hub.builds.models import Build, Commit, State, Upload
 from coverage_hub.builds.models.build import Stated
 from coverage_hub.builds.queue import judge_again
 from coverage_hub.builds.submission import Facts
 from coverage_hub.engine.listing import Listing, code_digest, combine
+from coverage_hub.engine.verdict.findings import Cause
 from coverage_hub.repos.models import Repository
 from coverage_hub.work import tasks
 
 MOST_COMMITS = 1000
+_HELD_UP = 100  # New sources may settle this many of the latest incomplete builds.
 
 _TEXTS = (
     *("target", "named_base", "merge_base"),
@@ -39,7 +41,9 @@ def learn_sources(build: Build, contents: Iterable[bytes]) -> int:
     if stored := sources.store(build.repository_id, contents):
         with transaction.atomic():
             Repository.lock(build.repository_id)
-            judge_again(Build.objects.filter(pk=build.pk), revision=F("revision") + 1)
+            held_up = Build.objects.filter(repository=build.repository_id, state=State.INCOMPLETE).order_by("-id")
+            lacking = [each.pk for each in held_up.only("findings")[:_HELD_UP] if _lacks_sources(each)]
+            judge_again(Build.objects.filter(pk__in=[build.pk, *lacking]), revision=F("revision") + 1)
     return stored
 
 
@@ -68,6 +72,10 @@ def record(build: Build, facts: Facts) -> bool:
 
 def save(build: Build) -> None:
     build.save(update_fields=_COLUMNS)
+
+
+def _lacks_sources(build: Build) -> bool:
+    return any(each.doubt and each.doubt.cause is Cause.MISSING_SOURCES for each in build.findings)
 
 
 def _values(build: Build) -> list[object]:

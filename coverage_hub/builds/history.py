@@ -3,7 +3,7 @@
 from django.db.models import Q
 
 from coverage_hub.builds.models import Build, Commit, State
-from coverage_hub.engine.history import Entry, History
+from coverage_hub.engine.history import Entry, History, Standing
 
 RECENT_BUILDS = 300
 RECENT_COMMITS = 2000
@@ -12,7 +12,7 @@ OF_EACH_KIND = 60  # Enough of a branch for the flaky memory to count its age.
 _SAME_IN_BOTH = (
     *("id", "commit", "branch", "pull_request", "target", "trusted", "slots", "missing", "carryforward", "carried"),
     *("parents", "head", "merge_base", "named_base", "code_digest", "hidden_merge", "base_id"),
-    *("setup", "coverage", "has_flips", "has_losses", "fingerprint", "inputs"),
+    *("setup", "coverage", "has_flips", "has_losses", "fingerprint", "inputs", "standing", "uncommitted"),
 )
 _COLUMNS = (*_SAME_IN_BOTH, "run", "state", "expired")
 
@@ -55,4 +55,7 @@ def _entry(row: dict[str, object]) -> Entry:
     run_order = int(run) if run.isascii() and run.isdigit() else None
     if state != State.INCOMPLETE:
         row["missing"] = []
+    if expired:
+        row["standing"] = Standing()
+    row["trusted"] = row["trusted"] and not row["uncommitted"]  # No other build may rely on either kind.
     return Entry(**row, run_order=run_order, complete=state == State.COMPLETE and not expired)  # type: ignore[arg-type]

@@ -17,6 +17,7 @@ from coverage_hub.builds.signals import build_changed
 from coverage_hub.builds.submission import Facts, Origin, Submission
 from coverage_hub.engine import codec
 from coverage_hub.engine.errors import InputError
+from coverage_hub.engine.listing import DOCUMENTATION
 from coverage_hub.repos.models import Repository
 from coverage_hub.work import tasks
 
@@ -28,13 +29,17 @@ def accept(repository: Repository, origin: Origin, submission: Submission) -> Jo
     content = codec.digest(sorted(report.data for report in payload.reports), payload.base_path)
     stored = codec.dump(payload)
     with transaction.atomic():
-        build = _build_for(repository, origin, submission.ci_id)
+        build = _build_for(repository, origin, submission.facts, submission.ci_id)
         learnt = facts.record(build, submission.facts)
         job = _duplicate(build, submission, content)
         if job is None:
             job = _add_job(build, submission, content, blobs.put(stored))
+        elif job.tests_failed != submission.tests_failed:
+            job.tests_failed = submission.tests_failed
+            job.save(update_fields=["tests_failed"])
         elif not learnt and (submission.parallel or not build.parallel):
             return job
+        build.sends_sources |= payload.sends_sources
         build.parallel &= submission.parallel
         build.codecov |= submission.codecov
         build.last_upload_at = timezone.now()
@@ -44,7 +49,14 @@ def accept(repository: Repository, origin: Origin, submission: Submission) -> Jo
 
 
 @transaction.atomic
-def finish(repository: Repository, origin: Origin, known: Facts, carryforward: Sequence[str] = ()) -> list[Build]:
+def finish(
+    repository: Repository,
+    origin: Origin,
+    known: Facts,
+    carryforward: Sequence[str] = (),
+    *,
+    tests_failed: bool = False,
+) -> list[Build]:
     """End the builds of a run or, with none, of a commit. There may be none yet: the call is kept for them."""
     Repository.lock(repository.pk)
     builds = list(_named_by(repository, origin))
@@ -54,14 +66,16 @@ def finish(repository: Repository, origin: Origin, known: Facts, carryforward: S
             f"The finish call names no run, and {len(builds) or 'no'} builds are pending. Send the run's number.",
         )
     if not builds and carryforward and origin.commit:
-        builds = [_build_for(repository, origin)]
+        builds = [_build_for(repository, origin, known)]
     if origin.run or not builds:
         key = _finish_key(origin.run or origin.commit, origin)
-        Finish.objects.create(repository=repository, key=key, carryforward=sorted(carryforward))
+        Finish.objects.create(
+            repository=repository, key=key, carryforward=sorted(carryforward), tests_failed=tests_failed
+        )
     for build in builds:
-        if build.commit == origin.commit:
+        if build.commit == origin.commit and build.uncommitted == bool(_uncommitted(origin, known)):
             facts.record(build, known)
-        _mark_finished(build, carryforward)
+        _mark_finished(build, carryforward, tests_failed)
         _save(build)
     return builds
 
@@ -69,7 +83,7 @@ def finish(repository: Repository, origin: Origin, known: Facts, carryforward: S
 @transaction.atomic
 def skip(repository: Repository, origin: Origin, known: Facts) -> Build:
     """Pass a commit that ran no tests. An upload to the same build outweighs this."""
-    build = _build_for(repository, origin)
+    build = _build_for(repository, origin, known)
     facts.record(build, known)
     build.skipped = True
     _save(build)
@@ -81,11 +95,13 @@ def check_rate(repository: Repository) -> None:
     settings.LIMITS.check("uploads_per_minute", recent.count() + 1)
 
 
-def _build_for(repository: Repository, origin: Origin, ci_id: str = "") -> Build:
+def _build_for(repository: Repository, origin: Origin, known: Facts, ci_id: str = "") -> Build:
     if not origin.commit:
         raise InputError("missing_field", "`commit` is missing. Send the id that `git rev-parse HEAD` prints.")
     Repository.lock(repository.pk)
-    key = codec.digest(origin.run, origin.commit, origin.pull_request, origin.trusted, origin.run or origin.branch)
+    edits = _uncommitted(origin, known)  # Each state of a work tree is a build of its own.
+    names = origin.run, origin.commit, origin.pull_request, origin.trusted, origin.run or origin.branch
+    key = codec.digest(*names, *edits)
     if build := repository.builds.filter(key=key).first():
         build.branch = build.branch or origin.branch
         return build
@@ -97,7 +113,17 @@ def _build_for(repository: Repository, origin: Origin, ci_id: str = "") -> Build
         branch=origin.branch,
         pull_request=origin.pull_request,
         trusted=origin.trusted,
+        uncommitted=bool(edits),
+        settings_config=repository.config,
     )
+
+
+def _uncommitted(origin: Origin, known: Facts) -> list[tuple[str, str]]:
+    """The edited paths, with their blob ids. Edits that CI makes are the same in every run, and do not count."""
+    if origin.run or known.service:
+        return []
+    paths = {path for path in (*known.modified, *known.uncommitted) if not path.lower().endswith(DOCUMENTATION)}
+    return [(path, known.modified.get(path, "")) for path in sorted(paths)]
 
 
 def _next_number(repository: Repository) -> str:
@@ -110,6 +136,10 @@ def _duplicate(build: Build, submission: Submission, content: str) -> Job | None
     same = build.jobs.filter(flag=submission.flag, name=submission.name, content=content)
     if submission.attempt is not None:
         same = same.filter(attempt=submission.attempt)
+    elif not (build.run or submission.parallel):
+        # The same report after another one is the job run once more, and not a retry.
+        latest = build.jobs.filter(flag=submission.flag, name=submission.name).order_by("-position")
+        same = same.filter(pk__in=latest.values("pk")[:1])
     return same.exclude(upload__state=Upload.State.FAILED).first()
 
 
@@ -129,6 +159,7 @@ def _add_job(build: Build, submission: Submission, content: str, payload: str) -
         attempt=attempt,
         ci_id=submission.ci_id,
         content=content,
+        tests_failed=submission.tests_failed,
     )
 
 
@@ -152,14 +183,14 @@ def _apply_finishes(build: Build, ci_id: str) -> None:
     """Those that overtook this upload. An old one is another build's: commits run again, and Jenkins reuses numbers."""
     names = [build.run] if build.run else filter(None, (ci_id, build.commit))
     calls = build.repository.finishes.filter(key__in=[_finish_key(name, build) for name in names])
-    for call in calls.filter(created_at__gt=timezone.now() - settings.BUILD_DEADLINE):
-        _mark_finished(build, call.carryforward)
+    for call in calls.filter(created_at__gt=timezone.now() - settings.BUILD_DEADLINE).order_by("id"):
+        _mark_finished(build, call.carryforward, call.tests_failed)
         if call.key == _finish_key(build.commit, build):  # It cannot tell the commit's builds apart, so it ends one.
             call.delete()
 
 
-def _mark_finished(build: Build, carryforward: Sequence[str]) -> None:
-    build.finished = True
+def _mark_finished(build: Build, carryforward: Sequence[str], tests_failed: bool) -> None:
+    build.finished, build.tests_failed = True, tests_failed
     build.carryforward = sorted({*build.carryforward, *carryforward})
 
 

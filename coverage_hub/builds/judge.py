@@ -15,11 +15,12 @@ from coverage_hub.builds.models.build import Result
 from coverage_hub.builds.queue import judge_again
 from coverage_hub.builds.signals import build_changed
 from coverage_hub.engine import codec
-from coverage_hub.engine.history import History
+from coverage_hub.engine.history import History, Standing
 from coverage_hub.engine.inputs import inputs_of
 from coverage_hub.work import leases
 
-# A new result may give a better base to this many of the latest builds, and always reaches those compared with it.
+# A new result may give a better base to this many of the latest builds, and always reaches the undecided ones
+# and those compared with it.
 RECONSIDERED = 100
 
 _RESULT = [field.name for field in Result._meta.fields]
@@ -37,6 +38,7 @@ def judge(build: Build) -> None:
     started, fingerprint = time.monotonic(), build.fingerprint
     history = history_around(build)
     outcome = evaluate(build, history)
+    history = history.with_entry(entry_of(build))
     build.inputs = inputs_of(entry_of(build), history) if build.slots or build.carryforward else ""
     build.run_seconds = uploads["seconds"] + time.monotonic() - started
     _commit(build, outcome, fingerprint)
@@ -61,14 +63,13 @@ def _commit(build: Build, outcome: Outcome, old_fingerprint: str) -> None:
         if not up_to_date:
             return
         # Another worker may have changed the base, or brought a better one, while we were comparing.
-        history = history_around(build)
+        history = history_around(build).with_entry(entry_of(build))
         if build.inputs and inputs_of(entry_of(build), history) != build.inputs:
             judge_again(Build.objects.filter(pk=build.pk))
             return
         build.settled = True
         build.save(update_fields=[*_RESULT, "settled"])
         _save_rows(build, outcome)
-        history = history.with_entry(entry_of(build))
         refs.follow(build, history)
         if build.fingerprint != old_fingerprint:
             _outdate_others(build, history)
@@ -76,11 +77,13 @@ def _commit(build: Build, outcome: Outcome, old_fingerprint: str) -> None:
 
 
 def _fingerprint(build: Build) -> str:
-    if build.state != State.COMPLETE:
-        return codec.digest(build.state, build.revision, build.state == State.INCOMPLETE and build.missing)
+    if build.state not in (State.COMPLETE, State.INCOMPLETE):
+        return codec.digest(build.state, build.revision, False)
     return codec.digest(
         *(build.report, build.listing, build.memory, build.slots, build.summed, build.setup, build.base_id),
         *(build.revision, build.branch, build.own_config, build.parallel, build.finished),
+        # Left out when empty, so that a result of release 0.1.0 keeps its fingerprint.
+        *((build.standing, build.doubted, build.missing) if build.standing != Standing() else ()),
     )
 
 
@@ -114,7 +117,8 @@ def _outdate_others(build: Build, history: History) -> None:
     outdated = [
         each.id
         for each in history.builds
-        if each.id != build.pk and each.inputs and (each.id in recent or each.base_id == build.pk)
+        if each.id != build.pk and each.inputs
+        if each.id in recent or each.base_id == build.pk or each.standing.undecided
         if inputs_of(each, history) != each.inputs
     ]
     judge_again(Build.objects.filter(pk__in=outdated))

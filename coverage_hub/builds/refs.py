@@ -73,7 +73,7 @@ def retarget(pull_request: PullRequest, target: str) -> None:
 
 def _point(ref: Branch | PullRequest, builds: Sequence[Entry], history: History) -> None:
     latest = history.newest(builds, ref.forge_head)
-    measured = history.newest([each for each in builds if each.usable], ref.forge_head)
+    measured = history.newest([each for each in builds if each.usable and each.complete], ref.forge_head)
     pointers = latest.id if latest else None, measured.id if measured else None
     if measured is None and ref.measured_id not in history.by_id:
         pointers = pointers[0], ref.measured_id  # It is older than all that was loaded.

@@ -3,3 +3,6 @@ from django.dispatch import Signal
 # Sent with `build`, inside the transaction that gave it an upload, a finish call or a result.
 # A receiver may write rows, which commit with the change, and must do nothing slow.
 build_changed = Signal()
+
+# Sent with `build`, inside the transaction that deletes it and just before it goes.
+build_deleted = Signal()

@@ -58,6 +58,7 @@ class Facts(Struct):
 
     files: dict[str, str] = {}  # Every tracked file, with its blob id or "".
     modified: dict[str, str] = {}  # The blob ids of those that differed in the work tree.
+    uncommitted: list[str] = []  # Paths that differ from the commit, deleted and untracked ones included.
     patch: dict[str, list[tuple[int, int]]] | None = None  # The lines that the pull request adds.
     config: str | None = None
     ancestry: dict[str, list[str]] = {}  # Parents by commit.
@@ -99,6 +100,7 @@ class Submission(Struct):
     ci_id: str = ""  # CI's name for the job or its run, where uploads are grouped by commit.
     parallel: bool = False
     codecov: bool = False
+    tests_failed: bool = False
 
     def __post_init__(self) -> None:
         self.flag, self.name, self.ci_id = label(self.flag, "flag"), label(self.name, "name"), prose(self.ci_id)

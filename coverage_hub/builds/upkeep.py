@@ -2,11 +2,12 @@
 
 from django.db import transaction
 
-from coverage_hub.builds import refs
+from coverage_hub.builds import configs, refs
 from coverage_hub.builds.history import history_around
 from coverage_hub.builds.judge import RECONSIDERED
 from coverage_hub.builds.models import Build, Job, RetiredJob, State
 from coverage_hub.builds.queue import judge_again
+from coverage_hub.builds.signals import build_deleted
 from coverage_hub.builds.submission import branch_name
 from coverage_hub.engine.errors import InputError
 from coverage_hub.engine.jobs import Slot
@@ -24,6 +25,8 @@ def delete_build(build: Build) -> None:
     others += [*build.dependants.values_list("pk", flat=True)]
     others += [*Job.objects.filter(carried_from=build).values_list("build", flat=True)]
     others += [each.id for each in history.builds[-RECONSIDERED:] if entry.has_flips and each.has_losses]
+    others += [each.id for each in history.builds if entry.standing.confirms_base and each.base_id == entry.base_id]
+    build_deleted.send(Build, build=build)
     Build.objects.filter(pk=build.pk).delete()
     refs.follow(build, history.without(build.pk))
     repository.branches.filter(latest=None, measured=None).delete()
@@ -37,6 +40,13 @@ def retire_job(repository: Repository, slot: Slot) -> None:
     RetiredJob.objects.create(repository=repository, flag=slot.flag, name=slot.name)
     waiting = repository.builds.filter(state__in=[State.PENDING, State.INCOMPLETE]).order_by("-id")
     judge_again(Build.objects.filter(pk__in=[each.pk for each in waiting[:RECONSIDERED] if slot in each.missing]))
+
+
+@transaction.atomic
+def judge_by_todays_config(build: Build) -> None:
+    """For a pull request's build, which otherwise keeps the configuration that it began with."""
+    Repository.lock(build.repository_id)
+    judge_again(Build.objects.filter(pk=build.pk), chosen_config=configs.todays(build))
 
 
 @transaction.atomic

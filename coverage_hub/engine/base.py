@@ -21,7 +21,7 @@ class Reason(Enum):
 class Choice(NamedTuple):
     base: Entry
     reason: Reason
-    approximate: bool  # For a pull request: other people's commits may lie between the two.
+    approximate: bool  # Other people's commits may lie between the two.
 
 
 def choose_base(build: Entry, history: History) -> Choice | None:
@@ -30,8 +30,37 @@ def choose_base(build: Entry, history: History) -> Choice | None:
     if found is None:
         return None
     base, reason = found
-    guessed = reason in (Reason.ANCESTOR, Reason.PREVIOUS, Reason.LATEST) or build.hidden_merge
-    return Choice(base, reason, guessed and build.pull_request is not None)
+    if build.pull_request is not None:
+        return Choice(base, reason, reason in (Reason.ANCESTOR, Reason.LATEST) or build.hidden_merge)
+    # A push answers for every commit of its branch since the base, but not for those of the branch that it left.
+    skips_others = reason is Reason.ANCESTOR and _fork_point(build, history, until=base.commit)
+    return Choice(base, reason, reason is Reason.LATEST or bool(skips_others))
+
+
+def start_of(build: Entry, history: History) -> str:
+    """The commit whose build would be this one's exact base, or "" if that is unknown."""
+    if build.pull_request is None and (fork_point := _fork_point(build, history)):
+        return fork_point
+    return stated_start(build.pull_request, build.parents or (), build.head, build.merge_base)[0]
+
+
+def _fork_point(build: Entry, history: History, until: str = "") -> str:
+    """The nearest first-parent ancestor that the default branch has too, if it comes before `until`."""
+    if build.branch == history.default_branch:
+        return ""
+    on_default = _commits_of(history.default_branch, build, history)
+    commit = next(iter(build.parents or ()), "")
+    for _ in range(len(history.parents) + 1):
+        if not commit or commit == until or commit in on_default:
+            break
+        commit = next(iter(history.parents.get(commit, ())), "")
+    return commit if commit != until and commit in on_default else ""
+
+
+def _commits_of(branch: str, build: Entry, history: History) -> set[str]:
+    # Once a change is merged, the branch has its commits too, which must not move its base.
+    merged = {build.commit, *history.descendants(build.commit)}
+    return set(history.ancestors(*(each.commit for each in history.on(branch) if each.commit not in merged)))
 
 
 Found = tuple[Entry, Reason] | None
@@ -76,10 +105,7 @@ def _origin(build: Entry, history: History) -> tuple[str, Reason] | None:
 
 
 def _inferred_merge_base(build: Entry, history: History) -> tuple[str, Reason] | None:
-    # Once the pull request is merged the target has its commits too, which must not move its base.
-    merged = {build.commit, *history.descendants(build.commit)}
-    target = history.on(build.target or history.default_branch)
-    on_target = set(history.ancestors(*(each.commit for each in target if each.commit not in merged)))
+    on_target = _commits_of(build.target or history.default_branch, build, history)
     ours = list(history.ancestors(*build.parents or ()))
     shared = [commit for commit in ours if commit in on_target]
     older = {parent for commit in shared for parent in history.parents.get(commit, ())}
@@ -127,10 +153,20 @@ def _last(build: Entry, history: History, builds: Iterable[Entry]) -> Entry | No
 
 
 def _best(build: Entry, history: History, builds: Iterable[Entry]) -> Entry | None:
-    """The one that shares most flags, then most jobs; then a branch's before a pull request's; then the later run."""
+    """Of one commit's builds. A tie goes to the later run."""
+    target = build.target or (history.default_branch if build.pull_request else build.branch)
 
-    def merit(each: Entry) -> tuple[int, int, bool]:
-        return _shared_flags(build, each), len({*build.slots} & {*each.slots}), each.pull_request is None
+    def merit(each: Entry) -> tuple[int, ...]:
+        shared_flags, shared_jobs = _shared_flags(build, each), len({*build.slots} & {*each.slots})
+        on_target = each.is_on(target) or (each.is_on(history.default_branch) and not build.target)
+        return (
+            bool(shared_flags),
+            on_target,
+            shared_flags,
+            shared_jobs,
+            not each.standing.tests_failed,
+            not each.pull_request,
+        )
 
     return max(sorted(_usable(build, history, builds), key=BY_RUN, reverse=True), key=merit, default=None)
 

@@ -1,6 +1,5 @@
 """Which earlier build fills each flag that a build asked to carry forward."""
 
-from collections.abc import Iterator
 from itertools import islice
 
 from coverage_hub.engine.history import BY_RUN, Entry, History
@@ -19,7 +18,7 @@ def carry_sources(build: Entry, base: Entry | None, history: History) -> dict[st
     wanted = set(build.carryforward)
     if ALL in wanted:
         wanted = wanted.union(base.flags if base else (), *(flags for _, flags in offers))
-    offers += [(each, each.flags) for each in islice(_line_of(base, history), MOST_ANCESTORS) if each.usable]
+    offers += [(each, each.flags) for each in islice(history.line_of(base), MOST_ANCESTORS) if each.usable]
 
     sources: dict[str, Entry] = {}
     for source, flags in offers:
@@ -27,9 +26,3 @@ def carry_sources(build: Entry, base: Entry | None, history: History) -> dict[st
             if flag in wanted or wanted.intersection(flag.split(",")):
                 sources.setdefault(flag, source)
     return sources
-
-
-def _line_of(build: Entry | None, history: History) -> Iterator[Entry]:
-    while build:
-        yield build
-        build = history.by_id.get(build.base_id or 0)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from coverage_hub.engine.account import Account, FileChange, Kind, LineChange
 from coverage_hub.engine.diff import Diff, Side
-from coverage_hub.engine.listing import same_content
+from coverage_hub.engine.listing import changed_paths
 from coverage_hub.engine.moves import Place
 from coverage_hub.engine.outline import Outline, lines_of
 
@@ -152,15 +152,12 @@ class _Comparison:
         if self.scope.only_patch_is_new:
             changed = set(self.scope.patch)
         elif base.whole and head.whole:
-            changed = {
-                path
-                for path, digest in head.digests.items()
-                if (before := base.digests.get(path)) != digest
-                if before is None or same_content(before, digest) is False
-            }
+            changed = changed_paths(base, head)
         else:
             return []
-        absent = [path for path in changed if path not in self.head.outline and not _is_test(path)]
+        absent = [
+            path for path in changed if path not in self.head.outline and not head.lacks(path) and not is_test(path)
+        ]
         languages = set(map(_extension, (*self.base.outline.paths, *self.head.outline.paths))) if absent else ()
         return sorted(path for path in absent if _extension(path) in languages and self.scope.measures(path))
 
@@ -169,8 +166,8 @@ def _extension(path: str) -> str:
     return path.rpartition(".")[2]
 
 
-def _is_test(path: str) -> bool:
-    """Most projects leave their tests out of the report, so naming those would be noise."""
+def is_test(path: str) -> bool:
+    """By its name alone. Most projects leave their tests out of the report."""
     *folders, name = path.lower().split("/")
     words = posixpath.splitext(name)[0].replace(".", "_").split("_")
     return not {"test", "tests", "spec", "__tests__", "conftest"}.isdisjoint([*folders, words[0], words[-1]])

@@ -3,6 +3,7 @@
 import re
 import tomllib
 from collections.abc import Callable, Sequence
+from fractions import Fraction
 from functools import lru_cache
 from typing import Annotated, Any, Literal
 
@@ -28,6 +29,12 @@ class Gate(Struct, frozen=True, forbid_unknown_fields=True):
     informational: bool = False
     minimum: Percent | None = None
     max_drop: Percent | None = None
+    noise_lines: Count = 20
+    noise_percent: Percent = 2
+
+    def is_mass(self, lines: int, covered_lines: int) -> bool:
+        """Whether this many lines, among so many covered ones, are too many to have flipped by chance."""
+        return lines > self.noise_lines and 100 * lines > Fraction(str(self.noise_percent)) * covered_lines
 
 
 class Component(Struct, frozen=True, forbid_unknown_fields=True):
@@ -70,6 +77,10 @@ def parse(text: str) -> Config:
 
 def _with_inherited_gates(config: Config, document: dict[str, Any]) -> Config:
     """A component's gate starts from the repository's, less the rules that speak of the repository's total."""
+    for name, component in document.get("components", {}).items():
+        if key := min(component.get("gate", {}).keys() & {"noise_lines", "noise_percent"}, default=""):
+            problem = f"`{key}` is about a whole run, so it belongs in [gate] and not in the component {name}"
+            raise InputError("invalid_config", f"{FILE_NAME} is not valid: {problem}.")
     inherited = replace(config.gate, minimum=None, max_drop=None)
     components = {
         name: replace(each, gate=each.gate and replace(inherited, **document["components"][name]["gate"]))

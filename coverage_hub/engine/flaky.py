@@ -11,7 +11,7 @@ from enum import StrEnum
 from msgspec import Struct
 from msgspec.structs import replace
 
-from coverage_hub.engine.account import Account, FileChange, Kind, LineChange
+from coverage_hub.engine.account import Account, FileChange, Kind, LineChange, Lines
 from coverage_hub.engine.diff import Diff, Side
 from coverage_hub.engine.listing import Listing, same_content
 
@@ -37,11 +37,18 @@ Memory = list[Evidence]
 
 def flips(build: Side, build_id: int, twin: Side, twin_id: int, age: int = 0) -> Iterator[Evidence]:
     """The lines that only one of two builds of the same code covered."""
-    for path in build.outline.differing_paths(twin.outline):
-        if same_content(build.digest(path), twin.digest(path)) is not False:
-            here, there = ({n for n, ran in side.outline.lines(path).items() if ran} for side in (build, twin))
-            yield from (Evidence(path, line, Seen.FLIP, build_id, twin_id, age) for line in here - there)
-            yield from (Evidence(path, line, Seen.FLIP, twin_id, build_id, age) for line in there - here)
+    yield from flipped(only_covered_by(build, twin), build_id, twin_id, age)
+    yield from flipped(only_covered_by(twin, build), twin_id, build_id, age)
+
+
+def only_covered_by(one: Side, other: Side) -> Lines:
+    """In the files that are not known to differ between the two."""
+    found = one.outline.covered_beyond(other.outline).items()
+    return {path: lines for path, lines in found if same_content(one.digest(path), other.digest(path)) is not False}
+
+
+def flipped(lines: Lines, covered_in: int, missed_in: int, age: int) -> list[Evidence]:
+    return [Evidence(path, line, Seen.FLIP, covered_in, missed_in, age) for path in lines for line in lines[path]]
 
 
 def losses(account: Account, base_id: int, build_id: int) -> Iterator[Evidence]:
@@ -85,11 +92,12 @@ def flaky_lines(memory: Memory) -> dict[tuple[str, int], list[Evidence]]:
 
 def excuse(account: Account, memory: Memory) -> Account:
     """Reclass the lost and gained lines that are known to flip."""
-    flaky = flaky_lines(memory)
+    if not (flaky := flaky_lines(memory)):
+        return account
 
     def reclassed(file: FileChange, line: LineChange) -> LineChange:
-        flipped = line.kind in (Kind.LOST, Kind.GAINED) and (file.path, line.line) in flaky
-        return replace(line, kind=Kind.FLAKY) if flipped else line
+        known = line.kind in (Kind.LOST, Kind.GAINED) and (file.path, line.line) in flaky
+        return replace(line, kind=Kind.FLAKY) if known else line
 
     files = [replace(file, lines=[reclassed(file, line) for line in file.lines]) for file in account.files]
     return replace(account, files=files)

@@ -1,5 +1,6 @@
 """A repository's recent builds and commits, as plain values that the rules can be asked about."""
 
+from bisect import bisect_right
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -11,6 +12,18 @@ from coverage_hub.engine.flaky import MEMORY_BUILDS
 from coverage_hub.engine.jobs import Slot, absent_jobs
 
 MOST_TWINS = 8
+
+
+class Standing(Struct, frozen=True, omit_defaults=True):
+    """How far other builds may rely on one."""
+
+    undecided: bool = False  # It has ended as incomplete.
+    partial: bool = False  # Its run did not measure all that it should have, so it is no base and no badge.
+    tests_failed: bool = False
+    cut_short: bool = False  # Another run of the same code covered a mass of lines more.
+    doubtful: bool = False  # It lacks a mass of lines, and a crash that nobody reported would look the same.
+    confirms_base: bool = False  # It lacks what its doubtful base lacked.
+    flips: str = ""  # A digest of the lines that it saw flip.
 
 
 class Entry(Struct, frozen=True):
@@ -42,11 +55,23 @@ class Entry(Struct, frozen=True):
     has_flips: bool = False
     has_losses: bool = False
     fingerprint: str = ""  # Changes whenever anything that another build reads from this one does.
-    inputs: str = ""  # Stands for all that this one read from others.
+    inputs: str = ""  # A digest of all that this one read from others.
+    standing: Standing = Standing()
+    uncommitted: bool = False  # It measured a work tree that differed from `commit`. It is then not `trusted`.
 
     @property
     def usable(self) -> bool:
-        return self.complete and self.trusted
+        """Whether it can be a base. A whole run can be one even while its own verdict waits for a better base."""
+        return self._has_ended and self.trusted and not self.standing.partial
+
+    @property
+    def is_evidence(self) -> bool:
+        """Whether other runs of its code are held against it. No verdict enters this, or two could chase each other."""
+        return self._has_ended and self.trusted and not self.standing.tests_failed
+
+    @property
+    def _has_ended(self) -> bool:
+        return self.complete or self.standing.undecided
 
     @property
     def flags(self) -> set[str]:
@@ -59,10 +84,20 @@ class Entry(Struct, frozen=True):
     def is_on(self, branch: str) -> bool:
         return self.trusted and self.pull_request is None and self.branch == branch != ""
 
+    def has_code_of(self, other: "Entry") -> bool:
+        """Whether both tested the same files, documentation aside."""
+        unsure = self.hidden_merge or other.hidden_merge or self.uncommitted or other.uncommitted
+        return not unsure and (self.commit == other.commit or self.code_digest == other.code_digest != "")
+
     def ran_before(self, other: "Entry") -> bool:
         if self.run_order is None or other.run_order is None or self.run_order == other.run_order:
             return self.id < other.id
         return self.run_order < other.run_order
+
+
+def are_twins(build: Entry, setup: str, coverage: str) -> bool:
+    """Whether a run of the same code had the same jobs as one with this `setup`, yet covered other lines."""
+    return build.setup == setup and build.coverage != coverage
 
 
 def _run_comparison(one: Entry, other: Entry) -> int:
@@ -123,27 +158,48 @@ class History:
         tips = (b for b in latest_first if commits.isdisjoint(self.descendants(b.head or b.commit)))
         return next(at_head, None) or next(tips, None) or next(iter(latest_first), None)
 
+    def same_code(self, build: Entry) -> list[tuple[Entry, int]]:
+        """One build of this code for each distinct result, and how many builds ago it was."""
+        others = {each.id: each for each in (*self.at(build.commit), *self.with_code(build.code_digest))}
+        found: dict[tuple[str, str, str], tuple[Entry, int]] = {}
+        for other in sorted(others.values(), key=lambda each: (abs(each.id - build.id), each.id)):
+            if other.id != build.id and other.is_evidence and other.has_code_of(build):
+                result = other.setup, other.coverage, ",".join(other.carried)
+                if result not in found and len(found) < 2 * MOST_TWINS:
+                    found[result] = other, self._builds_between(other, build)
+        return [(other, age) for other, age in found.values() if age < MEMORY_BUILDS]
+
     def twins(self, build: Entry) -> list[tuple[Entry, int]]:
         """Builds of the same code and jobs that covered other lines, and how many builds ago each was."""
-        same_code = {each.id: each for each in (*self.at(build.commit), *self.with_code(build.code_digest))}
-        found: dict[str, tuple[Entry, int]] = {}
-        for twin in sorted(same_code.values(), key=lambda each: (abs(each.id - build.id), each.id)):
-            comparable = twin.usable and twin.setup == build.setup and not (twin.hidden_merge or build.hidden_merge)
-            if comparable and twin.id != build.id and twin.coverage not in (build.coverage, *found):
-                found[twin.coverage] = twin, self._builds_between(twin, build)
-                if len(found) == MOST_TWINS:
-                    break
-        return [(twin, age) for twin, age in found.values() if age < MEMORY_BUILDS]
+        return [(each, age) for each, age in self.same_code(build) if are_twins(each, build.setup, build.coverage)]
 
-    def witnesses(self, build: Entry) -> list[Entry]:
-        """Builds that saw lines flip off the default branch, whose evidence no base would hand down."""
-        return [
-            each
+    def witnesses(self, build: Entry, base: Entry | None = None) -> list[Entry]:
+        """Builds that saw lines flip, apart from those whose evidence the base hands down."""
+        handed_down = {each.id for each in self.line_of(base)} if self._flipped else set()
+        latest = {
+            each.standing.flips or each.id: each
             for each in self._flipped
-            if each.id != build.id
-            and not each.is_on(self.default_branch)
-            and max(self._builds_between(each, build), self._builds_between(build, each)) < MEMORY_BUILDS
-        ][-MOST_TWINS:]
+            if each.id != build.id and each.id not in handed_down
+            if max(self._builds_between(each, build), self._builds_between(build, each)) < MEMORY_BUILDS
+        }
+        return sorted(latest.values(), key=lambda each: each.id)[-MOST_TWINS:]
+
+    def line_of(self, build: Entry | None) -> Iterator[Entry]:
+        """The build, its base, that one's base and so on, as far back as evidence is remembered."""
+        for _ in range(MEMORY_BUILDS):
+            if build is None:
+                return
+            yield build
+            build = self.by_id.get(build.base_id or 0)
+
+    def is_confirmed(self, doubtful: Entry) -> bool:
+        """Whether a second run of its commit, or the next build of its branch, lacks the same mass of lines."""
+        if not doubtful.standing.doubtful:
+            return False
+        again = (each for each in self.at(doubtful.commit) if each.id != doubtful.id and each.setup == doubtful.setup)
+        later = (*self.on(doubtful.branch), *self.on(self.default_branch))
+        lost_again = any(each.usable and each.standing.doubtful and each.has_losses for each in again)
+        return lost_again or any(e.usable and e.base_id == doubtful.id and e.standing.confirms_base for e in later)
 
     def retired_jobs(self, build: Entry, base: Entry) -> list[Slot]:
         """A job is retired once two default-branch builds in a row have done without it."""
@@ -158,7 +214,11 @@ class History:
         return sorted((missed & Counter(absent_jobs(build.slots, base.slots))).elements())
 
     def _builds_between(self, earlier: Entry, later: Entry) -> int:
-        return sum(earlier.id < each.id <= later.id for each in self.on(self.default_branch) if each.usable)
+        return max(bisect_right(self._default_ids, later.id) - bisect_right(self._default_ids, earlier.id), 0)
+
+    @cached_property
+    def _default_ids(self) -> list[int]:
+        return sorted(each.id for each in self.on(self.default_branch) if each.usable)
 
     @cached_property
     def _by_commit(self) -> dict[str, list[Entry]]:
@@ -174,7 +234,7 @@ class History:
 
     @cached_property
     def _flipped(self) -> list[Entry]:
-        return [build for build in self.builds if build.usable and build.has_flips]
+        return [build for build in self.builds if build.is_evidence and build.has_flips]
 
     @cached_property
     def _children(self) -> dict[str, list[str]]:

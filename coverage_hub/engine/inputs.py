@@ -1,18 +1,21 @@
 """All that a build's result takes from other builds. When this changes, the result is out of date."""
 
 from coverage_hub.engine import codec
-from coverage_hub.engine.base import choose_base
-from coverage_hub.engine.carry import carry_sources
-from coverage_hub.engine.history import Entry, History
+from coverage_hub.engine.history import Entry, History, are_twins
+from coverage_hub.engine.related import related_to
 
 
 def inputs_of(build: Entry, history: History) -> str:
-    choice = choose_base(build, history)
-    base = choice.base if choice else None
+    related = related_to(build, history, witnesses=build.has_losses)
+    choice = related.choice
+    twins = [(twin, age) for twin, age in related.same_code if are_twins(twin, build.setup, build.coverage)]
+    # These are left out when empty, so that an upgrade outdates no result that release 0.1.0 stored.
+    doubts = related.base_confirmed, [twin.id for twin, _ in twins if twin.standing.cut_short]
     return codec.digest(
         choice and (choice.base.id, choice.base.fingerprint, choice.reason.name, choice.approximate),
-        history.retired_jobs(build, base) if base else (),
-        [(flag, source.id, source.coverage) for flag, source in carry_sources(build, base, history).items()],
-        [(twin.id, twin.coverage, age) for twin, age in history.twins(build)],
-        [(each.id, each.coverage) for each in history.witnesses(build)] if build.has_losses else (),
+        related.lapsed,
+        [(flag, donor.id, donor.coverage) for flag, donor in related.donors.items()],
+        [(twin.id, twin.coverage, age) for twin, age in twins],
+        [(each.id, each.standing.flips or each.coverage) for each in related.witnesses],
+        *filter(None, doubts),
     )

@@ -34,6 +34,15 @@ def same_content(one: str | None, other: str | None) -> bool | None:
     return one == other if one and other and len(one) == len(other) else None
 
 
+def changed_paths(before: Listing, after: Listing) -> set[str]:
+    """The files that were added, edited or deleted between two whole listings."""
+    old, new = before.digests, after.digests
+    differing = {path for path, _ in old.items() ^ new.items()}
+    return {
+        path for path in differing if path not in old or path not in new or same_content(old[path], new[path]) is False
+    }
+
+
 def blob_id(content: bytes) -> str:
     return hashlib.sha1(b"blob %d\0%b" % (len(content), content), usedforsecurity=False).hexdigest()
 

@@ -58,3 +58,13 @@ class Outline:
         """Files that only one report has, or whose lines differ in being relevant or covered."""
         mine, theirs = self._files, other._files
         return {path for path, states in mine.items() if states != theirs.get(path)} | (theirs.keys() - mine.keys())
+
+    def covered_beyond(self, other: "Outline") -> dict[str, list[int]]:
+        """The lines that this report covers and the other does not, by path."""
+        found = {}
+        for path in sorted(self.differing_paths(other)):
+            if lines := [
+                state >> 1 for state in {*self.states(path).tolist()} - {*other.states(path).tolist()} if state & 1
+            ]:
+                found[path] = sorted(lines)
+        return found

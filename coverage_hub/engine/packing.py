@@ -93,9 +93,15 @@ class Packed:
         magic, version, table_size = _HEADER.unpack_from(data)
         if (magic, version) != (_MAGIC, _VERSION):
             raise codec.UnknownVersionError("report", version)
-        self._data = data
-        self._table = codec.load(data[_HEADER.size : _HEADER.size + table_size], _Table)
-        self._offsets = list(accumulate(self._table.block_sizes, initial=_HEADER.size + table_size))
+        self._data, self._table_end = data, _HEADER.size + table_size
+
+    @cached_property
+    def _table(self) -> _Table:
+        return codec.load(self._data[_HEADER.size : self._table_end], _Table)
+
+    @cached_property
+    def _offsets(self) -> list[int]:
+        return list(accumulate(self._table.block_sizes, initial=self._table_end))
 
     @cached_property
     def table(self) -> FileTable:

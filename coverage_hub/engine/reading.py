@@ -1,5 +1,6 @@
 """From the report files of one upload to one report in the repository's own paths."""
 
+import hashlib
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
@@ -26,6 +27,7 @@ class Reading:
     digests: dict[str, str] = field(default_factory=dict)
     unmatched: list[Unmatched] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    contents: list[str] = field(default_factory=list)  # A digest of each file, however it was compressed.
 
 
 def read_reports(files: Iterable[ReportFile], checkout: Checkout, limits: Limits = DEFAULT_LIMITS) -> Reading:
@@ -38,6 +40,7 @@ def read_reports(files: Iterable[ReportFile], checkout: Checkout, limits: Limits
         except InputError as error:
             raise error.about(file.name) from error
         unpacked += len(data)
+        reading.contents.append(hashlib.sha256(data).hexdigest())
         lines += len(parsed.report.lines)
         limits.check("relevant_lines", lines)
         resolution = checkout.resolve(parsed.report.paths, parsed.roots, file.location)

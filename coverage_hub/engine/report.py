@@ -23,6 +23,8 @@ LINE_MASK = (1 << LINE_BITS) - 1
 # A branch id holds the naming scheme of the format that wrote it above the outcome's own identity.
 SCHEME_SHIFT = 56
 
+_MERGED_AT_ONCE = 2_000_000  # Lines.
+
 
 def places_of(files: Ints | int, lines: Ints | int) -> Ints:
     return (np.asarray(files, np.int64) << LINE_BITS) | lines
@@ -205,6 +207,16 @@ def merge(reports: Sequence[Report]) -> Report:
         Rows.concatenate([report.lines.refiled(index) for report, index in indexed]).summed(),
         Rows.concatenate([report.branches.refiled(index) for report, index in indexed]).summed(),
     )
+
+
+def merge_all(reports: Iterable[Report]) -> Report:
+    """As `merge`, a batch at a time, so that a lazy iterable of many reports takes bounded memory."""
+    batch: list[Report] = []
+    for report in reports:
+        batch.append(report)
+        if sum(len(each.lines) for each in batch[1:]) > max(_MERGED_AT_ONCE, len(batch[0].lines)):
+            batch = [merge(batch)]
+    return merge(batch)
 
 
 def _branch_counts(branches: Rows) -> tuple[Ints, Ints, Ints]:

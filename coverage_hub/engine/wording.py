@@ -5,7 +5,7 @@ from fractions import Fraction
 from itertools import groupby
 from math import floor
 
-from coverage_hub.engine.account import Change
+from coverage_hub.engine.account import Change, Kind
 from coverage_hub.engine.totals import Totals, percent
 
 HEADLINE, ROW, BADGE = 3, 2, 0
@@ -39,6 +39,18 @@ def headline(now: Fraction | None, before: Fraction | None) -> str:
     return f"{shown}% ({delta(now - before)}%) from {figure(before, HEADLINE)}%"
 
 
+class Sentence(str):
+    """One that speaks of a class of lines, which a page can link to."""
+
+    kind: Kind
+
+    @classmethod
+    def about(cls, kind: Kind, text: str) -> "Sentence":
+        sentence = cls(text)
+        sentence.kind = kind
+        return sentence
+
+
 def summary(totals: Totals, change: Change | None = None) -> list[str]:
     sentences = _change_sentences(change) if change else []
     if totals.relevant_lines:
@@ -56,9 +68,13 @@ def count(number: int, singular: str, plural: str = "") -> str:
 
 def line_ranges(lines: Iterable[int]) -> list[str]:
     """3, 4, 5, 9 as ["3-5", "9"]."""
-    runs = groupby(enumerate(sorted(lines)), lambda pair: pair[1] - pair[0])
-    spans = ([line for _, line in run] for _, run in runs)
-    return [str(span[0]) if len(span) == 1 else f"{span[0]}-{span[-1]}" for span in spans]
+    return [str(first) if first == last else f"{first}-{last}" for first, last in spans(lines)]
+
+
+def spans(lines: Iterable[int]) -> list[tuple[int, int]]:
+    """3, 4, 5, 9 as [(3, 5), (9, 9)]."""
+    runs = (list(run) for _, run in groupby(enumerate(sorted(lines)), lambda pair: pair[1] - pair[0]))
+    return [(run[0][1], run[-1][1]) for run in runs]
 
 
 def some(names: list[str], most: int = 5) -> str:
@@ -68,19 +84,19 @@ def some(names: list[str], most: int = 5) -> str:
 
 
 def _change_sentences(change: Change) -> list[str]:
-    sentences = []
+    texts = {}
     if (share := percent(change.new_covered, change.new_lines)) is not None:
-        sentences.append(
+        texts[Kind.NEW] = (
             f"{change.new_covered} of {count(change.new_lines, 'new or added line')} "
             f"in {count(change.new_files, 'file')} covered. ({figure(share)}%)"
         )
     if change.lost_lines:
         lost = count(change.lost_lines, "existing line")
-        sentences.append(f"{lost} in {count(change.lost_files, 'file')} now uncovered.")
+        texts[Kind.LOST] = f"{lost} in {count(change.lost_files, 'file')} now uncovered."
     if change.unaligned_files:
         files = count(change.unaligned_files, "changed file")
-        sentences.append(f"{files} compared by counts alone, for want of source.")
-    return sentences
+        texts[Kind.UNALIGNED] = f"{files} compared by counts alone, for want of source."
+    return [Sentence.about(kind, text) for kind, text in texts.items()]
 
 
 def _covered(covered: int, total: int, singular: str, plural: str = "") -> str:

@@ -5,11 +5,12 @@ class ForgesConfig(AppConfig):
     name = "coverage_hub.forges"
 
     def ready(self) -> None:
-        from coverage_hub.builds.signals import build_changed
+        from coverage_hub.builds.signals import build_changed, build_deleted
         from coverage_hub.forges import conversations, errands, lookups, schedule, statuses
         from coverage_hub.forges.models import Conversation, Link, Lookup, Posting
 
         build_changed.connect(schedule.on_build_changed)
+        build_deleted.connect(schedule.on_build_deleted)
         errands.register(Link, lambda link, visit: visit.api)  # Reaching a repository is catching up with it.
         errands.register(Lookup, lookups.look_up, tries=lookups.TRIES, then=schedule.after_lookup)
         errands.register(Posting, statuses.post)

@@ -7,28 +7,30 @@ from coverage_hub.builds import blobs
 from coverage_hub.builds.models import Build, State
 from coverage_hub.engine import wording
 from coverage_hub.engine.account import Kind, Lines, total
-from coverage_hub.engine.gate import Verdict
+from coverage_hub.engine.verdict import sentences
+from coverage_hub.engine.verdict.findings import Finding, Outcome
 from coverage_hub.repos.links import url_of
 
 MARKER = "<!-- coverage-hub -->"
+WITHDRAWN = f"{MARKER}\n### Coverage: withdrawn\n\nThe build that this comment described was deleted. Run CI again."
 MOST_FILES = 20
 MOST_RANGES = 10
 MOST_REASONS = 10
 MOST_ROW_BYTES = 2_000
 MOST_PART_BYTES = 10_000  # Four such parts stay under GitHub's 65,536.
 
-_ORDINARY_WORD = re.compile(r"\(?(?:[A-Za-z]+|[+-]?[0-9]+(?:\.[0-9]+)?%?)\)?[.,:]?")
+_ORDINARY_WORD = re.compile(r"\(?(?:[A-Za-z]+(?:'s)?|[+-]?[0-9]+(?:\.[0-9]+)?%?)\)?[.,:]?")
 
 
 def calls_for_action(build: Build) -> bool:
     verdict, change = build.verdict, build.change
     uncovered = change and (change.new_covered < change.new_lines or change.lost_lines)
-    return bool(verdict is None or verdict.reasons or uncovered)
+    return bool(verdict is None or verdict.reasons or build.held_up_by or uncovered)
 
 
 def text(build: Build) -> str:
-    parts = [f"{MARKER}\n### Coverage: {_words(build.headline)}", _verdict(build.verdict)]
-    if build.state == State.COMPLETE:
+    parts = [f"{MARKER}\n### Coverage: {_words(build.headline)}", _verdict(build)]
+    if build.state == State.COMPLETE or (build.state == State.INCOMPLETE and not build.missing):
         account = blobs.account(build.account)
         parts.append("\n".join(f"- {sentence}" for sentence in build.summary))
         for title, lines in (
@@ -44,13 +46,24 @@ def text(build: Build) -> str:
     return "\n\n".join(filter(None, [*parts, _footer(build)]))
 
 
-def _verdict(verdict: Verdict | None) -> str:
+def _verdict(build: Build) -> str:
+    verdict = build.verdict
     if verdict is None:
-        return "**No verdict.**"
-    word = "Failed" if not verdict.passed else "Passed, as the gate only informs" if verdict.reasons else "Passed"
-    ruled = (reason.partition(": ") for reason in verdict.reasons)
-    reasons = [f"> {_code(rule)}: {_words(words)}\n>" for rule, _, words in ruled]
-    return "\n".join([f"**{word}.**\n", *_first(reasons, MOST_REASONS, "> and {} more")]).removesuffix("\n>").strip()
+        word = "No verdict"
+    elif not verdict.passed:
+        word = "Failed"
+    else:
+        informs = any(each.outcome is not Outcome.UNCHECKED for each in build.findings)
+        word = "Passed, as the gate only informs" if informs else "Passed"
+    findings = [f"> {_finding(each)}\n>" for each in build.findings]
+    return "\n".join([f"**{word}.**\n", *_first(findings, MOST_REASONS, "> and {} more")]).removesuffix("\n>").strip()
+
+
+def _finding(finding: Finding) -> str:
+    names = ": ".join(_code(name) for name in (finding.scope, finding.rule) if name)
+    if finding.doubt:
+        return f"{names}, {sentences.LABELS[finding.outcome].lower()}: {_words(sentences.message(finding))}"
+    return f"{names}: {_words(': '.join(filter(None, [sentences.message(finding), sentences.places(finding)])))}"
 
 
 def _places(build: Build, lines: Lines) -> str:
@@ -85,7 +98,7 @@ def _words(sentence: str) -> str:
 
 
 def _word(word: str) -> str:
-    bare = word.rstrip(",:")
+    bare = word.rstrip(",:.")
     return word if _ORDINARY_WORD.fullmatch(word) else _code(bare) + word[len(bare) :]
 
 

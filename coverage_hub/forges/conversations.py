@@ -20,6 +20,7 @@ def update(conversation: Conversation, visit: Visit) -> None:
     at_head = ours.filter(Q(build__commit=head) | Q(build__head=head)).select_related("build")
     lookup = statuses.best(at_head)
     if not (pull.open and lookup and lookup.is_final):
+        _withdraw(conversation, visit.api)
         return
     when, body = statuses.config_of(lookup.build).comment, comment.text(lookup.build)
     if when == "never" or conversation.commented == codec.digest(body):
@@ -27,6 +28,13 @@ def update(conversation: Conversation, visit: Visit) -> None:
     may_add = when == "always" or comment.calls_for_action(lookup.build)
     comment_id = _put(visit.api, conversation, body, may_add=may_add)
     Conversation.objects.filter(pk=conversation.pk).update(comment_id=comment_id, commented=codec.digest(body))
+
+
+def _withdraw(conversation: Conversation, api: Api) -> None:
+    if conversation.commented == Conversation.OUTDATED and conversation.comment_id:
+        with suppress(MissingError):
+            api.edit_comment(conversation.number, conversation.comment_id, comment.WITHDRAWN)
+        Conversation.objects.filter(pk=conversation.pk).update(commented=codec.digest(comment.WITHDRAWN))
 
 
 def _put(api: Api, conversation: Conversation, body: str, *, may_add: bool) -> int | None:

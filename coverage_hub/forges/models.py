@@ -104,10 +104,12 @@ class Posting(Errand):
 class Conversation(Errand):
     """A pull request on the forge, and the hub's one comment on it."""
 
+    OUTDATED = "outdated"  # In `commented`: the comment may describe a build that was deleted.
+
     number = models.PositiveIntegerField()
     target = models.CharField(max_length=255, default="")  # As last seen.
     comment_id = models.BigIntegerField(null=True)
-    commented = models.CharField(max_length=32, default="")  # Stands for the comment's text.
+    commented = models.CharField(max_length=32, default="")  # A digest of the comment's text.
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["repository", "number"], name="one_conversation_per_number")]

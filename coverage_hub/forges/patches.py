@@ -7,14 +7,15 @@ from coverage_hub.builds import blobs, sources
 from coverage_hub.builds.models import Build
 from coverage_hub.engine.edits import Edits, split_lines
 from coverage_hub.engine.listing import blob_id
-from coverage_hub.engine.moves import similar_files
+from coverage_hub.engine.moves import moved_lines, similar_files
+from coverage_hub.engine.wording import spans
 from coverage_hub.forges import contents
 from coverage_hub.forges.remote.api import Api
 from coverage_hub.forges.remote.errors import RefusedError
 
 
 def added_lines(build: Build, start: str, api: Api) -> dict[str, list[tuple[int, int]]]:
-    """Inclusive ranges by path, for the kinds of file that the build measures."""
+    """Inclusive ranges for every changed file of a kind that the build measures. Moved blocks are not added."""
     kinds = {splitext(path)[1] for path in blobs.packed(build.report).table.paths}
     before, after = api.tree(start), blobs.listing(build.tree).digests
     old = {path: blob for path, blob in before.items() if after.get(path) != blob and splitext(path)[1] in kinds}
@@ -26,12 +27,13 @@ def added_lines(build: Build, start: str, api: Api) -> dict[str, list[tuple[int,
         {path: split_lines(text) for path, text in new_texts.items() if path not in before},
     )
     old_texts |= {new_path: old_texts[old_path] for old_path, new_path in renames.items()}
-    patch = {}
-    for path, text in new_texts.items():
-        hunks = Edits.between(old_texts.get(path, b""), text).hunks
-        if ranges := [(hunk.added[0], hunk.added[-1]) for hunk in hunks if hunk.added]:
-            patch[path] = ranges
-    return patch
+    edits = {
+        path: Edits.between(old_texts.get(path, b""), new_texts.get(path, b""))
+        for path in sorted((old_texts.keys() | new_texts.keys()) - renames.keys())
+    }
+    moved = set(moved_lines(edits, edits).values())
+    added = {path: spans(line for line in each.added() if (path, line) not in moved) for path, each in edits.items()}
+    return added | {path: [] for path in renames}
 
 
 def _texts(build: Build, commit: str, blob_ids: Mapping[str, str], api: Api) -> dict[str, bytes]:

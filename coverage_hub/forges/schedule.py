@@ -16,6 +16,8 @@ ERRANDS = (Link, Lookup, Posting, Conversation)
 
 def on_build_changed(build: Build, **_: object) -> None:
     """The caller holds the repository's lock."""
+    if build.uncommitted:  # It is no result for the commit that the forge has.
+        return
     repository = build.repository
     if not (repository.approved and (link := links.link_of(repository))):
         _drop_head(build)
@@ -33,6 +35,12 @@ def on_build_changed(build: Build, **_: object) -> None:
     tasks.request(Posting.objects.filter(pk=posting.pk))
     if build.pull_request:
         Conversation.objects.get_or_create(repository=repository, number=build.pull_request)
+
+
+def on_build_deleted(build: Build, **_: object) -> None:
+    """Its statuses and comment pass to another build of the commit, or are withdrawn."""
+    tasks.request(Posting.objects.filter(lookups__build=build))
+    tasks.request(conversation_of(build).exclude(comment_id=None), commented=Conversation.OUTDATED)
 
 
 def _drop_head(build: Build) -> None:

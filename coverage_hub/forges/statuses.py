@@ -1,16 +1,17 @@
 """A commit's statuses: those of its best build, as they should stand now."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
-from django.db.models import Subquery
-
+from coverage_hub.builds import configs
 from coverage_hub.builds.history import entry_of
-from coverage_hub.builds.models import Build, State
+from coverage_hub.builds.models import Build, Slice, State
 from coverage_hub.engine import config
-from coverage_hub.engine.gate import Verdict
 from coverage_hub.engine.history import BY_RUN
+from coverage_hub.engine.verdict import sentences
+from coverage_hub.engine.verdict.findings import Finding
+from coverage_hub.engine.verdict.result import Verdict
 from coverage_hub.forges import annotations
 from coverage_hub.forges.errands import Visit
 from coverage_hub.forges.models import Lookup, Posting
@@ -24,24 +25,24 @@ Saying = tuple[Literal["pending", "success", "failure", "error"], str]
 
 # One text for the whole wait, so that a hundred jobs are not a hundred posts.
 _PENDING: Saying = "pending", "waiting for results"
+_WITHDRAWN: Saying = "pending", "withdrawn, as its build was deleted. Run CI again"
+
+_BUILD_PAGE = re.compile(r"/builds/([0-9]+)$")
 
 
 def post(posting: Posting, visit: Visit) -> None:
     lookup = best(each for each in posting.lookups.select_related("build") if _belongs_on(posting, each))
     if lookup is None:
+        _withdraw(posting, visit)
         return
     build = lookup.build
     if not lookup.is_final and build.state != State.PENDING and posting.build_id == build.pk:
         return  # It is only being judged again, which is no reason to flicker.
     branch, run = (build.branch, build.run) if build.trusted else ("", "")  # A fork may not choose a pipeline.
     subject = Subject(posting.commit, build.commit, branch, run, build.pull_request)
-    ours = Posting.objects.filter(pk=posting.pk)
     for status in _statuses(posting, lookup):
-        if posting.posted.get(status.context) != list(status[1:]):
-            visit.api.post_status(subject, status)
-            ours.update(posted=(posted := posting.posted | {status.context: list(status[1:])}))
-            posting.posted = posted
-    ours.update(build=build if lookup.is_final else None)
+        _post(posting, subject, status, visit)
+    Posting.objects.filter(pk=posting.pk).update(build=build if lookup.is_final else None)
     if lookup.is_final and not posting.push:
         annotations.post(posting, build, visit)
 
@@ -52,13 +53,22 @@ def best(lookups: Iterable[Lookup]) -> Lookup | None:
 
 
 def config_of(build: Build) -> config.Config:
-    """The one that it was judged by or, for a build with no report yet, most likely will be."""
-    if build.slots:
-        return config.parse(build.config)
-    repository = build.repository
-    measured = repository.branches.filter(name=repository.default_branch).values("measured")
-    usual = Build.objects.filter(pk=Subquery(measured)).values_list("config", flat=True).first()
-    return config.parse(repository.config if usual is None else usual)
+    return configs.likely(build)
+
+
+def _withdraw(posting: Posting, visit: Visit) -> None:
+    """No forge can delete a status, so one whose build was deleted goes back to pending."""
+    for context, (_, _, url) in list(posting.posted.items()):
+        if (page := _BUILD_PAGE.search(url)) and not Build.objects.filter(pk=page[1]).exists():
+            subject = Subject(posting.commit, posting.commit, "", posting.pipeline, None)
+            _post(posting, subject, Status(context, *_WITHDRAWN, url_of(posting.repository)), visit)
+
+
+def _post(posting: Posting, subject: Subject, status: Status, visit: Visit) -> None:
+    if posting.posted.get(status.context) != list(status[1:]):
+        visit.api.post_status(subject, status)
+        posting.posted = posting.posted | {status.context: list(status[1:])}
+        Posting.objects.filter(pk=posting.pk).update(posted=posting.posted)
 
 
 def _belongs_on(posting: Posting, lookup: Lookup) -> bool:
@@ -84,8 +94,9 @@ def _statuses(posting: Posting, lookup: Lookup) -> list[Status]:
     gated = [name for name, component in config_of(build).components.items() if component.gate]
     outcomes |= {f"{NAME}/{name}": overall for name in gated}
     if overall[0] in ("success", "failure"):
-        judged = (each for each in build.slices.all() if each.verdict)
-        outcomes |= {f"{NAME}/{each.name}": _judged(each.figure.headline, each.verdict) for each in judged}
+        for each in build.slices.filter(kind=Slice.Kind.COMPONENT, name__in=gated):
+            findings = [finding for finding in build.findings if finding.scope in (each.name, "")]
+            outcomes[f"{NAME}/{each.name}"] = _judged(each.figure.headline, each.verdict, findings)
     wanted = {_plain(name) + suffix: outcome for name, outcome in outcomes.items()}
     if lookup.is_final:
         wanted |= dict.fromkeys(posting.posted.keys() - wanted.keys(), ("success", "no longer gated"))
@@ -93,13 +104,17 @@ def _statuses(posting: Posting, lookup: Lookup) -> list[Status]:
 
 
 def _outcome(lookup: Lookup) -> Saying:
-    return _judged(lookup.build.headline, lookup.build.verdict) if lookup.is_final else _PENDING
+    build = lookup.build
+    if not lookup.is_final:
+        return _PENDING
+    if build.verdict is None and (doubt := build.held_up_by):
+        return "error", f"{build.headline}. {sentences.step(doubt)}"
+    return _judged(build.headline, build.verdict, build.findings)
 
 
-def _judged(headline: str, verdict: Verdict | None) -> Saying:
-    if verdict is None:
-        return "error", headline
-    return "success" if verdict.passed else "failure", "; ".join([headline, *verdict.reasons])
+def _judged(headline: str, verdict: Verdict | None, findings: Sequence[Finding]) -> Saying:
+    text = "; ".join([headline, *(verdict.reasons if verdict else ()), *sentences.briefly(findings)])
+    return "error" if verdict is None else "success" if verdict.passed else "failure", text
 
 
 def _plain(text: str) -> str:

@@ -5,11 +5,13 @@ from __future__ import annotations
 from typing import Any
 
 MAX_LISTED = 200
+_DOUBTS = {"undecided": "undecided", "unchecked": "not checked"}
 
 
 def outcome(build: dict[str, Any]) -> str:
     """One of passed, failed, skipped and incomplete."""
-    if build["state"] in ("skipped", "incomplete", "failed"):
+    informs = build["state"] == "incomplete" and build["verdict"]  # Such a gate blocks nothing.
+    if build["state"] in ("skipped", "incomplete", "failed") and not informs:
         return str(build["state"])
     return "passed" if not build["verdict"] or build["verdict"]["passed"] else "failed"
 
@@ -20,6 +22,7 @@ def describe(build: dict[str, Any]) -> list[str]:
     lines += [f"{component['name']}: {component['headline']}" for component in build.get("components", [])]
     lines.append(f"Result: {outcome(build)}")
     lines += [f"  {reason}" for reason in (build["verdict"] or {}).get("reasons", [])]
+    lines += [_doubt(finding) for finding in build.get("findings", []) if finding["outcome"] in _DOUBTS]
     listed = build.get("lines") or {}
     return [
         *lines,
@@ -28,6 +31,11 @@ def describe(build: dict[str, Any]) -> list[str]:
         *_section("Lines that lost coverage", _places(listed.get("lost", {}))),
         *_section("Changed files that no report measures", build.get("unmeasured_files", [])),
     ]
+
+
+def _doubt(finding: dict[str, Any]) -> str:
+    names = ": ".join(filter(None, [finding["scope"], finding["rule"]]))
+    return f"  {names}, {_DOUBTS[finding['outcome']]}: {finding['message']}"
 
 
 def _places(lines: dict[str, list[int]]) -> list[str]:

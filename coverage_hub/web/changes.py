@@ -11,6 +11,7 @@ from coverage_hub.builds.models import Build
 from coverage_hub.engine import config
 from coverage_hub.engine.account import Account, Effect, FileChange, Kind, LineChange
 from coverage_hub.engine.figure import Figure
+from coverage_hub.engine.verdict.figures import files_of
 
 
 class Group(NamedTuple):
@@ -117,7 +118,10 @@ def stored(build: Build, component: str = "") -> Changes:
 @lru_cache(maxsize=16)
 def _stored(digest: str, config_text: str, component: str) -> Changes:
     account = blobs.account(digest)
-    return Changes(account.select(config.parse(config_text).components[component].owns) if component else account)
+    if not component:
+        return Changes(account)
+    renamed = {file.renamed_from: file.path for file in account.files if file.renamed_from}
+    return Changes(account.select(files_of(config.parse(config_text).components[component], renamed)))
 
 
 def between(base: Build, head: Build) -> Changes:

@@ -40,7 +40,7 @@ def builds_of_commit(repository: Repository, sha: str) -> list[Build]:
         return []
     found = refs.at_commit(repository.builds.all(), sha).select_related("repository", "base")
     # Anyone may upload an untrusted build that claims a commit.
-    return list(found.order_by("-trusted", "-id")[:10])
+    return list(found.order_by("-trusted", "uncommitted", "-id")[:10])
 
 
 def can_maintain(request: HttpRequest, repository: Repository) -> bool:

@@ -1,16 +1,22 @@
-"""A verdict's reasons, each with links to the lines that it speaks of."""
+"""A build's findings for its page, each with links to the lines that it speaks of."""
 
 from collections.abc import Sequence
+from itertools import islice
 from typing import NamedTuple
 from urllib.parse import urlencode
 
+from coverage_hub.builds import blobs
 from coverage_hub.builds.models import Build, Slice
+from coverage_hub.engine import wording
 from coverage_hub.engine.account import Kind
+from coverage_hub.engine.verdict import sentences
+from coverage_hub.engine.verdict.findings import Finding, Rule
 from coverage_hub.web import changes
-from coverage_hub.web.excerpts import Excerpter, Listed
+from coverage_hub.web.excerpts import Excerpter, Listed, Span
+from coverage_hub.web.links import source_url
 
-_MOST_FILES = 3
-_GROUP_BY_RULE = {"patch": "uncovered", "lost_lines": Kind.LOST}
+_MOST_FILES, _MOST_SPANS = 3, 5
+_GROUP_BY_RULE = {Rule.PATCH: "uncovered", Rule.LOST_LINES: Kind.LOST}
 
 
 class Reason(NamedTuple):
@@ -20,32 +26,42 @@ class Reason(NamedTuple):
     url: str = ""
     places: Sequence[tuple[str, Listed]] = ()
     more_files: int = 0
+    doubt: str = ""  # "Undecided" or "Not checked"; empty for a broken rule.
 
 
-def reasons(build: Build, components: Sequence[Slice]) -> list[Reason]:
-    of_components = {
-        f"{each.name}: {text}": (each.name, text)
-        for each in components
-        if each.verdict
-        for text in each.verdict.reasons
-    }
-    texts = build.verdict.reasons if build.verdict else []
-    return [_reason(build, *of_components.get(text, ("", text))) for text in texts]
+def reasons(build: Build, components: Sequence[Slice] = ()) -> list[Reason]:
+    """`components` is unused, as a finding names its own."""
+    return [_reason(build, finding) for finding in build.findings]
 
 
-def _reason(build: Build, component: str, text: str) -> Reason:
-    """The gate writes `rule: claim`, or `rule: claim: places`."""
-    rule, _, words = text.partition(": ")
-    claim, _, places = words.partition(": ")
-    if rule not in _GROUP_BY_RULE or not (build.base and build.account):
-        return Reason(component, rule, words)
+def _reason(build: Build, finding: Finding) -> Reason:
+    doubt = sentences.LABELS[finding.outcome] if finding.doubt else ""
+    reason = Reason(finding.scope, finding.rule.value, sentences.message(finding), doubt=doubt)
+    if finding.rule not in _GROUP_BY_RULE or not build.report:
+        return reason
+    key = _GROUP_BY_RULE[finding.rule]
+    found = changes.stored(build) if build.base and build.account else None
+    in_account = {file.change.path: file for file in found.by_group[key]} if found else {}
 
-    key, found = _GROUP_BY_RULE[rule], changes.stored(build, component)
-    files = found.by_group[key]
-    query = {"lines": key if files else Kind.UNALIGNED} | ({"component": component} if component else {})
-    url = f"{build.get_absolute_url()}/changes?{urlencode(query)}"
-    if not files or "(by counts)" in places:  # Such a file has no lines to link to.
-        return Reason(component, rule, words, url)
-    excerpter = Excerpter(build.base, build)
-    listed = [(file.change.path, excerpter.listed(file, key)) for file in files[:_MOST_FILES]]
-    return Reason(component, rule, claim, url, listed, len(files) - len(listed))
+    def listed(path: str) -> Listed:
+        if build.base and path not in blobs.packed(build.report).table.index and path in in_account:
+            return Excerpter(build.base, build).listed(in_account[path], key)  # It has left this build's report.
+        spans = wording.spans(finding.lines[path])
+        labels = wording.line_ranges(finding.lines[path])[:_MOST_SPANS]
+        links = [Span(label, source_url(build, path, span[0])) for label, span in zip(labels, spans, strict=False)]
+        return Listed(changes.GROUPS[key], links, len(spans) - len(links))
+
+    if finding.counted_files:  # Such a file has no lines to link to.
+        claim = (
+            f"{reason.claim} ({sentences.places(finding)})" if doubt else f"{reason.claim}: {sentences.places(finding)}"
+        )
+        return reason._replace(claim=claim, url=_changes_url(build, finding, key if in_account else Kind.UNALIGNED))
+    places = [(path, listed(path)) for path in islice(finding.lines, _MOST_FILES)]
+    linked = in_account and (finding.recorded or not in_account.keys().isdisjoint(finding.lines))
+    url = _changes_url(build, finding, key) if linked else ""
+    return reason._replace(url=url, places=places, more_files=len(finding.lines) - len(places))
+
+
+def _changes_url(build: Build, finding: Finding, lines: str) -> str:
+    query = {"lines": lines} | ({"component": finding.scope} if finding.scope else {})
+    return f"{build.get_absolute_url()}/changes?{urlencode(query)}"

@@ -20,10 +20,12 @@ _WITHOUT_VERDICT = {
 
 
 def status_of(build: Build) -> Status:
+    if build.shown_state == State.INCOMPLETE and build.verdict:
+        return Status("Incomplete, not blocking", "warn", "alert")
     if build.shown_state in _WITHOUT_VERDICT:
         return _WITHOUT_VERDICT[build.shown_state]
     if build.verdict and not build.verdict.passed:
         return Status("Failed", "bad", "failed")
-    if build.verdict and build.verdict.reasons:
+    if build.verdict and (build.verdict.reasons or build.held_up_by):
         return Status("Passed with warnings", "warn", "passed")
     return Status("Passed", "good", "passed")

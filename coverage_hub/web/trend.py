@@ -95,7 +95,7 @@ def sparklines(repositories: Sequence[Repository]) -> dict[int, str]:
 
 
 def _points() -> QuerySet[Build]:
-    return Build.objects.filter(state=State.COMPLETE, trusted=True, pull_request=None)
+    return Build.objects.filter(state=State.COMPLETE, trusted=True, uncommitted=False, pull_request=None)
 
 
 def _polyline(values: Sequence[float]) -> str:

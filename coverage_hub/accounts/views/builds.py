@@ -31,3 +31,15 @@ def retire_job(request: HttpRequest, build_id: int) -> HttpResponse:
     else:
         messages.error(request, "This build is not missing that job.")
     return redirect(build)
+
+
+@require_POST
+@login_required
+def use_todays_config(request: HttpRequest, build_id: int) -> HttpResponse:
+    build = lookup.build(request, build_id, maintained=True)
+    if build.is_of_open_pull_request:
+        upkeep.judge_by_todays_config(build)
+        messages.success(request, f"Build {build.number} is judged again, by today's configuration.")
+    else:
+        messages.error(request, "Only the build of an open pull request can be judged by another configuration.")
+    return redirect(build)

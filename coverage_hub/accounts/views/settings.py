@@ -64,7 +64,7 @@ class Configuration(_Columns):
         text = self.cleaned_data["config"].replace("\r\n", "\n")
         config.parse(text)
         self.save(config=text)
-        return self.done("The configuration is saved.")
+        return self.done("The configuration is saved. It applies to builds that begin from now on.")
 
 
 class BadgeColours(_Columns):

@@ -6,9 +6,12 @@ from coverage_hub.engine import wording
 from coverage_hub.engine.account import Change
 from coverage_hub.engine.base import Reason
 from coverage_hub.engine.figure import Figure
-from coverage_hub.engine.gate import Verdict
+from coverage_hub.engine.history import Standing
 from coverage_hub.engine.jobs import Slot
 from coverage_hub.engine.totals import Totals
+from coverage_hub.engine.verdict import sentences
+from coverage_hub.engine.verdict.findings import Cause, Doubt, Finding, Outcome
+from coverage_hub.engine.verdict.result import Verdict
 from coverage_hub.repos.models import Repository
 from coverage_hub.work.models import Work
 from coverage_hub.work.tasks import BUILDS
@@ -23,7 +26,7 @@ class State(models.TextChoices):
 
 
 class Stated(models.Model):
-    """What CI or a forge has said of a build. Only intake and `facts.record` write these."""
+    """What CI, a forge or a maintainer has said of a build. It is written under the repository's lock."""
 
     key = models.CharField(max_length=32)  # Uploads with one key join one build.
     number = models.CharField(max_length=255)
@@ -32,6 +35,7 @@ class Stated(models.Model):
     branch = models.CharField(max_length=255, default="")
     pull_request = models.PositiveIntegerField(null=True)
     trusted = models.BooleanField(default=True)
+    uncommitted = models.BooleanField(default=False)  # It measured edits that are not in `commit`, outside CI.
 
     head = models.CharField(max_length=64, default="")  # The pull request's, if a merge of it was tested.
     target = models.CharField(max_length=255, default="")
@@ -43,6 +47,8 @@ class Stated(models.Model):
     tree = BlobField()
     patch = BlobField()
     own_config = models.TextField(null=True)  # noqa: DJ001 (an empty file is not a missing one)
+    settings_config = models.TextField(default="")  # What the repository's settings held when the build began.
+    chosen_config = models.TextField(null=True)  # noqa: DJ001 (a maintainer asked for this one, perhaps an empty one)
     revision = models.PositiveIntegerField(default=0)  # Rises with each piece of ancestry or source learnt.
 
     message = models.TextField(default="")
@@ -56,6 +62,8 @@ class Stated(models.Model):
     codecov = models.BooleanField(default=False)
     finished = models.BooleanField(default=False)
     skipped = models.BooleanField(default=False)
+    sends_sources = models.BooleanField(default=False)
+    tests_failed = models.BooleanField(default=False)  # Its latest finish call said so.
     carryforward: list[str] = struct_field(list[str], list)
     created_at = models.DateTimeField(default=timezone.now)
     last_upload_at = models.DateTimeField(default=timezone.now)
@@ -68,7 +76,7 @@ class Result(models.Model):
     """What the hub made of a build. Only `judge` writes these, all in one transaction."""
 
     state = models.CharField(max_length=10, choices=State, default=State.PENDING)
-    error = models.TextField(default="")  # Why it failed, if not for want of a report.
+    error = models.TextField(default="")  # Why it failed, unless it simply has no report.
     timed_out = models.BooleanField(default=False)
     run_seconds = models.FloatField(default=0)
     config = models.TextField(default="")  # The one that it was judged by.
@@ -77,6 +85,7 @@ class Result(models.Model):
     change: Change | None = struct_field(Change)
     unmeasured_files: list[str] = struct_field(list[str], list)  # The first few; the account has all.
     verdict: Verdict | None = struct_field(Verdict)
+    findings: list[Finding] = struct_field(list[Finding], list)
     base = models.ForeignKey("builds.Build", models.SET_NULL, null=True, related_name="dependants")
     base_rule = models.CharField(max_length=20, default="")  # The name of a Reason.
     approximate = models.BooleanField(default=False)
@@ -89,6 +98,7 @@ class Result(models.Model):
     listing = BlobField()
     account = BlobField()
     memory = BlobField()
+    doubted = BlobField()  # As in engine.verdict.Result.
     running_total = BlobField()  # The merge of the job reports in `summed`, so that a new job is one more merge.
     summed: list[str] = struct_field(list[str], list)
 
@@ -98,6 +108,7 @@ class Result(models.Model):
     coverage = models.CharField(max_length=32, default="")
     has_flips = models.BooleanField(default=False)
     has_losses = models.BooleanField(default=False)
+    standing: Standing = struct_field(Standing, Standing)
     fingerprint = models.CharField(max_length=32, default="")
     inputs = models.CharField(max_length=32, default="")
 
@@ -140,12 +151,31 @@ class Build(Work, Stated, Result):
         return [slot.label for slot in self.missing]
 
     @property
+    def counts_for_branch(self) -> bool:
+        """Whether its figure may stand for its commit, on a badge or a chart."""
+        return self.state == State.COMPLETE and self.trusted and not self.uncommitted
+
+    @property
+    def is_of_open_pull_request(self) -> bool:
+        """Only a forge tells that one is closed."""
+        if self.pull_request is None or self.expired:
+            return False
+        return not self.repository.pull_requests.filter(number=self.pull_request, closed=True).exists()
+
+    @property
+    def held_up_by(self) -> Doubt | None:
+        """The first doubt that leaves a rule undecided."""
+        return next((each.doubt for each in self.findings if each.outcome is Outcome.UNDECIDED), None)
+
+    @property
     def headline(self) -> str:
         percent = self.figure.percent
         so_far = "" if percent is None else f"{wording.figure(percent, wording.HEADLINE)}% so far. "
         match self.state:
             case State.PENDING:
                 return f"{so_far}waiting for {wording.some(self.missing_jobs) or 'uploads'}"
+            case State.INCOMPLETE if (doubt := self.held_up_by) and doubt.cause is not Cause.MISSING_JOB:
+                return f"{so_far}{sentences.why(doubt)}"
             case State.INCOMPLETE:
                 return f"{so_far}missing {wording.some(self.missing_jobs)}"
             case State.SKIPPED:

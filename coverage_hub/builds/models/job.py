@@ -54,6 +54,8 @@ class Job(models.Model):
     attempt = models.PositiveIntegerField(default=1)
     ci_id = models.CharField(max_length=255, default="", db_index=True)
     content = models.CharField(max_length=64)  # Equal for an upload that is sent twice.
+    unpacked_content = models.CharField(max_length=32, default="")  # The same, even if it was compressed anew.
+    tests_failed = models.BooleanField(default=False)
 
     report = BlobField()  # With ignored files, as the configuration may yet change.
     listing = BlobField()
@@ -83,6 +85,7 @@ class Finish(models.Model):
     repository = models.ForeignKey(Repository, models.CASCADE, related_name="finishes")
     key = models.CharField(max_length=32, db_index=True)
     carryforward: list[str] = struct_field(list[str], list)
+    tests_failed = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
 
 

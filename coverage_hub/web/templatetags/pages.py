@@ -8,6 +8,7 @@ from django.template.defaulttags import querystring
 from django.utils.html import escape, format_html, format_html_join
 from django.utils.safestring import mark_safe
 
+from coverage_hub.engine.wording import Sentence
 from coverage_hub.repos.models import Repository
 from coverage_hub.web.excerpts import Listed
 from coverage_hub.web.links import source_url
@@ -15,9 +16,6 @@ from coverage_hub.web.links import source_url
 register = template.Library()
 
 register.simple_tag(source_url)
-
-# The lines that a sentence of the summary speaks of.
-_LINES_BY_PHRASE = {"new or added": "new", "now uncovered": "lost", "by counts alone": "unaligned"}
 
 
 @register.filter
@@ -43,7 +41,8 @@ def breakable(path: str) -> str:
 
 @register.filter
 def lines_meant(sentence: str) -> str:
-    return next((key for phrase, key in _LINES_BY_PHRASE.items() if phrase in sentence), "")
+    """The class of lines that a sentence of the summary speaks of."""
+    return sentence.kind if isinstance(sentence, Sentence) else ""
 
 
 @register.filter

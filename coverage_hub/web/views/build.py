@@ -75,7 +75,7 @@ def _page(request: HttpRequest, build: Build, context: Context) -> HttpResponse:
     context |= {
         "ended": ended,
         "base": base,
-        "reasons": reasons(build, components) if ended else [],
+        "reasons": reasons(build) if ended else [],
         "components": components,
         "flags": [each for each in slices if each.kind == Slice.Kind.FLAG],
         "jobs": query.page(request, jobs, _JOBS_PER_PAGE, "jobs"),

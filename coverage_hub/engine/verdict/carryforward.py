@@ -1,0 +1,123 @@
+"""Filling the flags that did not run from earlier builds, and telling which changes that leaves unmeasured."""
+
+import posixpath
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+
+from coverage_hub.engine.compare import is_test
+from coverage_hub.engine.edits import Edits
+from coverage_hub.engine.listing import Listing, same_content
+from coverage_hub.engine.report import LINE_MASK, Report, Rows, places_of
+from coverage_hub.engine.verdict.inputs import Inputs, Job, LineData
+from coverage_hub.engine.verdict.result import CarriedJob
+
+
+def carried_jobs(inputs: Inputs) -> list[CarriedJob]:
+    found = []
+    for flag, donor in inputs.related.donors.items():
+        theirs = inputs.judged[donor.id]
+        jobs = [job for job in theirs.jobs if job.slot.flag == flag]
+        newcomers = [job for job in inputs.run.jobs if job.slot.flag not in donor.flags]
+        # Two runs of one commit are two workflows, and neither replaces the other.
+        if donor.commit == inputs.build.commit or not taken_over(jobs, newcomers, inputs.reports):
+            trees = theirs.tree, inputs.run.tree
+            origins = (job.carried_from or donor.id for job in jobs)
+            found += [
+                carry(job, origin, inputs.run.listing, trees, inputs.reports, inputs.sources)
+                for job, origin in zip(jobs, origins, strict=True)
+            ]
+    return sorted(found, key=lambda each: (each.job.slot, each.job.report))
+
+
+def taken_over(jobs: Sequence[Job], newcomers: Sequence[Job], reports: Mapping[str, LineData]) -> bool:
+    """Whether jobs under new flags report at least half of these jobs' files, as after a flag is renamed."""
+    if not newcomers:
+        return False
+    theirs = paths_of(jobs, reports)
+    return 2 * len(theirs & paths_of(newcomers, reports)) >= len(theirs) > 0
+
+
+def paths_of(jobs: Iterable[Job], reports: Mapping[str, LineData]) -> set[str]:
+    return {path for job in jobs for path in reports[job.report].table.paths}
+
+
+def carry(
+    job: Job,
+    origin: int,
+    listing: Listing,
+    trees: tuple[Listing, Listing],
+    reports: Mapping[str, LineData],
+    sources: Mapping[str, bytes],
+) -> CarriedJob:
+    """A changed file's unchanged lines follow the diff. With a source missing, the file is left out."""
+    # There are two ways to tell, because the digests of a report and of a file list may be of different kinds.
+    pairs = (job.listing, listing), trees
+    changed = sorted(path for path in job.listing.digests if any(_differs(path, *pair) for pair in pairs))
+    if not changed:
+        return CarriedJob(job, origin, job.listing)
+    edits = {}
+    for path in changed:
+        old, new = (sources.get(each.digests.get(path, "")) for each in (job.listing, listing))
+        if old is not None and new is not None:
+            edits[path] = Edits.between(old, new)
+    dropped = set(changed) - edits.keys()
+    report = reports[job.report].report().select(lambda path: path not in dropped)
+    followed = Report(report.paths, _follow(report.lines, report, edits), _follow(report.branches, report, edits))
+    digests = {path: (listing if path in edits else job.listing).digests[path] for path in report.paths}
+    return CarriedJob(job, origin, Listing(digests), changed, followed)
+
+
+def unmeasured_changes(
+    changed: Collection[str], added: Collection[str], inputs: Inputs, carried: Sequence[CarriedJob]
+) -> dict[str, set[str]]:
+    """Of these changed files, those that only a carried flag would have measured or run, with those flags."""
+    ran = set(inputs.run.report.paths)
+    flags_by_file, flags_by_folder = defaultdict(set), defaultdict(set)
+    for each in carried:
+        for path in each.job.listing.digests:
+            flags_by_file[path].add(each.job.slot.flag)
+            for folder in _folders(path):
+                flags_by_folder[folder, _extension(path)].add(each.job.slot.flag)
+    ran_in = {(folder, _extension(path)) for path in ran for folder in _folders(path)}
+    beside_carried = {(posixpath.dirname(path), _extension(path)) for path in flags_by_file}
+
+    def owners(path: str) -> set[str]:
+        if path in flags_by_file:
+            return flags_by_file[path] if inputs.config.measures(path) else set()
+        # No report names a test or a new file, so it goes with the nearest measured files of its language.
+        places = ((folder, _extension(path)) for folder in _folders(path))
+        nearest = next((place for place in places if place in flags_by_folder or place in ran_in), None)
+        if nearest is None:
+            return set()
+        if is_test(path):
+            at_stake = nearest not in ran_in
+        else:
+            near = (posixpath.dirname(path), nearest[1]) in beside_carried or (nearest[0] and nearest not in ran_in)
+            at_stake = bool(near) and path in added and inputs.config.measures(path)
+        return flags_by_folder[nearest] if at_stake else set()
+
+    return {path: flags for path in sorted(changed) if path not in ran and (flags := owners(path))}
+
+
+def _differs(path: str, then: Listing, now: Listing) -> bool:
+    return now.lacks(path) or same_content(then.digests.get(path), now.digests.get(path)) is False
+
+
+def _follow(rows: Rows, report: Report, edits: Mapping[str, Edits]) -> Rows:
+    places, bounds = rows.places.copy(), rows.bounds(len(report.paths))
+    for path, edit in edits.items():
+        index = report.index[path]
+        its_rows = slice(bounds[index], bounds[index + 1])
+        places[its_rows] = places_of(index, edit.follow_all(places[its_rows] & LINE_MASK))
+    return Rows(places, rows.hits, rows.ids)[(places & LINE_MASK) != 0]
+
+
+def _folders(path: str) -> Iterator[str]:
+    """From the file's own folder up to the root, which is ""."""
+    while path := path.rpartition("/")[0]:
+        yield path
+    yield ""
+
+
+def _extension(path: str) -> str:
+    return posixpath.splitext(path)[1]

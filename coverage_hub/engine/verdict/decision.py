@@ -1,0 +1,136 @@
+"""From a build's inputs to its result."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+from msgspec import structs
+
+from coverage_hub.engine import codec
+from coverage_hub.engine.account import Kind, Lines
+from coverage_hub.engine.config import Gate
+from coverage_hub.engine.diff import Side
+from coverage_hub.engine.figure import Figure
+from coverage_hub.engine.history import Standing
+from coverage_hub.engine.jobs import absent_jobs
+from coverage_hub.engine.verdict import attempts, figures, progress, sentences
+from coverage_hub.engine.verdict.comparison import Comparison, compare_with_base
+from coverage_hub.engine.verdict.doubts import Doubts, find_doubts
+from coverage_hub.engine.verdict.evidence import revisit_base, weigh
+from coverage_hub.engine.verdict.findings import Cause, Finding, Outcome
+from coverage_hub.engine.verdict.gate import GateCheck
+from coverage_hub.engine.verdict.inputs import Inputs, LineData, Unpacked
+from coverage_hub.engine.verdict.measurement import measure
+from coverage_hub.engine.verdict.reruns import compare_reruns
+from coverage_hub.engine.verdict.result import Measurement, Part, Result, State, Verdict
+
+
+def decide(inputs: Inputs) -> Result:
+    measured = measure(inputs)
+    figure = Figure(measured.report.totals, count_branches=inputs.config.count_branches)
+    if not measured.slots:
+        return Result(State.FAILED, measured, figure)
+    if progress.is_waiting(inputs):
+        expected = absent_jobs(measured.slots, progress.required_slots(inputs, inputs.related.lapsed))
+        return Result(State.PENDING, measured, figure, missing=expected)
+    return _judge(inputs, measured, structs.replace(figure, before=inputs.base and inputs.base.totals))
+
+
+def _judge(inputs: Inputs, measured: Measurement, figure: Figure) -> Result:
+    config, base, data = inputs.config, inputs.base, Unpacked(measured.report)
+    head = Side(data.outline(), measured.listing)
+    reruns = compare_reruns(inputs, measured, head)
+    comparison = compare_with_base(inputs, measured, head)
+    weighed = weigh(inputs, comparison, head, reruns.flips)
+    comparison = replace(comparison, account=weighed.account)
+    fall = revisit_base(inputs, measured, comparison.diff, head)
+    doubts = find_doubts(inputs, measured, comparison, weighed, fall, reruns.fuller_run)
+
+    component_figures, component_checks = _components(inputs, data, comparison, doubts)
+    checks = {"": GateCheck(config.gate, figure, comparison, doubts), **component_checks}
+    found = {scope: check.findings() for scope, check in checks.items()}
+    verdicts = {scope: _verdict(checks[scope].gate, findings) for scope, findings in found.items()}
+    findings = _without_repeats(found)
+    verdict = _together(list(verdicts.values()), findings)
+
+    causes = {each.doubt.cause for each in findings if each.doubt and each.outcome is Outcome.UNDECIDED}
+    broken_run = doubts.run is not None and doubts.run.cause in causes
+    unmeasured = Cause.CARRIED in causes and (verdict is None or verdict.passed)
+    state = State.INCOMPLETE if verdict is None or broken_run or unmeasured else State.COMPLETE
+    doubted = _union(weighed.account.lines(Kind.LOST) if weighed.lost_a_mass else {}, fall.handed_on)
+    seen = sorted({(each.path, each.line, head.digest(each.path)) for each in reruns.flips if not each.age})
+    jobs = _reports_by_job(inputs, measured)
+    flags = figures.flag_figures(jobs, figure.totals, base.flags if base else {}, config)
+    return Result(
+        state,
+        measured,
+        figure,
+        missing=comparison.absent if Cause.MISSING_JOB in causes else (),
+        timed_out=progress.timed_out(inputs),
+        verdict=verdict,
+        findings=[each.shortened() for each in findings],
+        account=weighed.account if base else None,
+        jobs=figures.job_figures(jobs, base.jobs if base else (), config),
+        flags={flag: Part(each) for flag, each in flags.items()},
+        components={name: Part(each, verdict and verdicts.get(name)) for name, each in component_figures.items()},
+        standing=Standing(
+            undecided=state is State.INCOMPLETE,
+            partial=broken_run or bool(doubts.stale),
+            tests_failed=attempts.tests_failed(inputs.run),
+            cut_short=doubts.run_is_short,
+            doubtful=bool(doubted),
+            confirms_base=fall.confirmed,
+            flips=codec.digest(seen) if seen else "",
+        ),
+        memory=weighed.memory,
+        doubted=doubted,
+        has_flips=bool(seen),
+        has_losses=weighed.has_losses,
+    )
+
+
+def _components(
+    inputs: Inputs, head: LineData, comparison: Comparison, doubts: Doubts
+) -> tuple[dict[str, Figure], dict[str, GateCheck]]:
+    before = inputs.reports[inputs.base.report] if inputs.base else None
+    found, checks = {}, {}
+    for name, component in inputs.config.components.items():
+        owns = figures.files_of(component, comparison.diff.renamed)
+        found[name] = figures.component_figure(owns, head, before, inputs.config)
+        if component.gate:
+            checks[name] = GateCheck(component.gate, found[name], comparison, doubts, owns)
+    return found, checks
+
+
+def _verdict(gate: Gate, findings: Sequence[Finding]) -> Verdict | None:
+    """None while a finding is undecided and no other fails the gate."""
+    reasons = [sentences.reason(each) for each in findings if each.outcome is Outcome.BROKEN]
+    if gate.informational or reasons:
+        return Verdict(gate.informational, reasons)
+    return None if any(each.outcome is Outcome.UNDECIDED for each in findings) else Verdict(True)
+
+
+def _together(verdicts: Sequence[Verdict | None], findings: Sequence[Finding]) -> Verdict | None:
+    """A component's failure is the build's."""
+    failed = any(each and not each.passed for each in verdicts)
+    if not failed and None in verdicts:
+        return None
+    return Verdict(not failed, [sentences.reason(each) for each in findings if each.outcome is Outcome.BROKEN])
+
+
+def _without_repeats(found: Mapping[str, Sequence[Finding]]) -> list[Finding]:
+    """A component does not say again what the whole build has said."""
+    whole = found[""]
+    scoped = ((scope, each) for scope, findings in found.items() for each in findings)
+    return [structs.replace(each, scope=scope) for scope, each in scoped if not scope or each not in whole]
+
+
+def _reports_by_job(inputs: Inputs, measured: Measurement) -> figures.Measured:
+    own = [(job.slot, inputs.reports[job.report]) for job in inputs.run.jobs]
+    return own + [
+        (each.job.slot, inputs.reports[each.job.report] if each.followed is None else Unpacked(each.followed))
+        for each in measured.carried
+    ]
+
+
+def _union(one: Lines, other: Lines) -> Lines:
+    return {path: sorted({*one.get(path, ()), *other.get(path, ())}) for path in sorted(one.keys() | other.keys())}

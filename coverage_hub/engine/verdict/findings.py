@@ -1,0 +1,90 @@
+"""How a rule of the gate ended. A finding is data, and `sentences` puts it into words."""
+
+from enum import StrEnum
+from itertools import groupby, islice
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from coverage_hub.engine import wording
+from coverage_hub.engine.account import Lines
+from coverage_hub.engine.figure import Figure
+
+MOST_LINES = 1000
+MOST_NAMES = 100
+
+
+class Rule(StrEnum):
+    """Named as in `.coverage-hub.toml`."""
+
+    PATCH = "patch"
+    LOST_LINES = "lost_lines"
+    MINIMUM = "minimum"
+    MAX_DROP = "max_drop"
+    PATHS = "paths"  # A gated component's paths have to match a file.
+
+
+class Outcome(StrEnum):
+    BROKEN = "broken"
+    UNDECIDED = "undecided"
+    UNCHECKED = "unchecked"
+
+
+class Cause(StrEnum):
+    """Why a rule could not be settled."""
+
+    MISSING_JOB = "missing_job"
+    TESTS_FAILED = "tests_failed"
+    CUT_SHORT = "cut_short"
+    CARRIED = "carried"
+    UNBUILT_BASE = "unbuilt_base"
+    DOUBTFUL_BASE = "doubtful_base"
+    NO_BASE = "no_base"
+    MISSING_SOURCES = "missing_sources"
+    NO_SOURCES = "no_sources"
+    NO_ANCESTRY = "no_ancestry"
+    NO_FILE_LIST = "no_file_list"
+    HIDDEN_MERGE = "hidden_merge"
+    RETIRED_JOB = "retired_job"
+    NO_FILES = "no_files"
+
+
+class Doubt(Struct, frozen=True, omit_defaults=True):
+    cause: Cause
+    names: tuple[str, ...] = ()  # The jobs, flags, build, commit or branch that the cause is about.
+    files: tuple[str, ...] = ()
+
+
+class Finding(Struct, frozen=True, omit_defaults=True):
+    rule: Rule
+    outcome: Outcome
+    scope: str = ""  # A component's name, or "" for the whole build.
+    doubt: Doubt | None = None  # Set unless the outcome is BROKEN.
+
+    limit: float | None = None  # The rule's threshold, if the rule is broken or looks it.
+    missed: int = 0  # Uncovered new lines, or lost ones.
+    covered: int = 0  # Covered new lines.
+    figure: Figure | None = None  # The total as the rule judged it.
+    lines: Lines = {}
+    unlisted_ranges: int = 0  # Ranges that `shortened` cut from `lines`.
+    counted_files: tuple[str, ...] = ()  # Files that have no source, and so were compared by counts.
+
+    recorded: str = ""  # Release 0.1.0 stored a sentence in place of the figures.
+
+    def doubted(self, outcome: Outcome, doubt: Doubt) -> "Finding":
+        return replace(self, outcome=outcome, doubt=doubt)
+
+    def shortened(self) -> "Finding":
+        """Small enough to store with the build. The build's account has every line."""
+        kept = first_lines(self.lines)
+        doubt = self.doubt and replace(self.doubt, files=self.doubt.files[:MOST_NAMES])
+        return replace(self, lines=kept, unlisted_ranges=_ranges(self.lines) - _ranges(kept), doubt=doubt)
+
+
+def first_lines(lines: Lines, most: int = MOST_LINES) -> Lines:
+    places = islice(((path, line) for path, numbers in lines.items() for line in numbers), most)
+    return {path: [line for _, line in group] for path, group in groupby(places, key=lambda place: place[0])}
+
+
+def _ranges(lines: Lines) -> int:
+    return sum(len(wording.line_ranges(numbers)) for numbers in lines.values())

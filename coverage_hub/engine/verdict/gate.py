@@ -1,0 +1,125 @@
+"""One gate's findings: what its rules see, weighed against the doubts. A doubt counts only if something is at stake."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeVar
+
+from coverage_hub.engine.account import Account, Kind, total
+from coverage_hub.engine.config import Gate
+from coverage_hub.engine.figure import Figure
+from coverage_hub.engine.verdict import rules
+from coverage_hub.engine.verdict.comparison import Comparison
+from coverage_hub.engine.verdict.doubts import Doubts
+from coverage_hub.engine.verdict.findings import Cause, Doubt, Finding, Outcome, Rule
+from coverage_hub.engine.verdict.rules import Blame
+
+T = TypeVar("T")
+
+# The client will never send what would settle these, so waiting for it is no use.
+_NEVER_SETTLED = (Cause.NO_ANCESTRY, Cause.HIDDEN_MERGE)
+
+
+@dataclass(frozen=True)
+class GateCheck:
+    gate: Gate
+    figure: Figure
+    comparison: Comparison
+    doubts: Doubts
+    owns: Callable[[str], bool] | None = None  # A component's files. None is the whole build.
+
+    def findings(self) -> list[Finding]:
+        """At most one for each rule."""
+        if (
+            self.owns
+            and not self.figure.totals.files
+            and not self._account.files
+            and not self._ours(self.doubts.unmeasured)
+        ):
+            return [Finding(Rule.PATHS, Outcome.UNCHECKED, doubt=Doubt(Cause.NO_FILES))]
+        found = list(self._of_a_broken_run(self.doubts.run)) if self.doubts.run else []
+        found = found or [*map(self._pinned, self._apparent), *self._unsettled()]
+        gravest_first = sorted(found, key=lambda each: list(Outcome).index(each.outcome))
+        by_rule = {each.rule: each for each in reversed(gravest_first)}
+        return [by_rule[rule] for rule in Rule if rule in by_rule]
+
+    @cached_property
+    def _account(self) -> Account:
+        return self.comparison.account.select(self.owns) if self.owns else self.comparison.account
+
+    @cached_property
+    def _own_patch(self) -> Finding | None:
+        if self.doubts.diff_known:
+            return rules.patch(self.gate, self._account, self._ours(self.comparison.patched))
+        return rules.patch(self.gate, self._account, by_counts=True)
+
+    @cached_property
+    def _apparent(self) -> list[Finding]:
+        """The rules that the figures break, whoever's doing that is."""
+        gate, account, comparison = self.gate, self._account, self.comparison
+        patch = self._own_patch
+        if not patch and (others_new := self._ours(comparison.others_new)):
+            patch = rules.patch(gate, account, self._ours(comparison.patched), others_new)
+        totals = rules.minimum(gate, self.figure, account), rules.max_drop(gate, self.figure, account)
+        return [each for each in (patch, rules.lost_lines(gate, account), *totals) if each]
+
+    def _of_a_broken_run(self, doubt: Doubt) -> Iterator[Finding]:
+        """Nothing that such a run lacks can be held against the change."""
+        yield from (each.doubted(Outcome.UNDECIDED, doubt) for each in self._apparent)
+        lacks = self._account.lacks_coverage() or (self.doubts.run_is_short and not self.owns)
+        if lacks and not self._apparent:
+            yield Finding(Rule.LOST_LINES, Outcome.UNDECIDED, doubt=doubt, lines=self._account.lines(Kind.LOST))
+
+    def _pinned(self, finding: Finding) -> Finding:
+        """The finding stays broken if it is surely this change's doing."""
+        doubts, of_the_total = self.doubts, finding.rule in (Rule.MINIMUM, Rule.MAX_DROP)
+        if of_the_total and (stale := self._ours(doubts.stale)):
+            return finding.doubted(Outcome.UNDECIDED, _carried(stale))
+        in_own_diff = finding is self._own_patch and doubts.blame is not Blame.NOTHING
+        if finding.rule is Rule.MINIMUM or doubts.blame is Blame.EVERYTHING or in_own_diff:
+            return finding
+        doubt = doubts.base or Doubt(Cause.NO_BASE)
+        return finding.doubted(Outcome.UNCHECKED if doubt.cause in _NEVER_SETTLED else Outcome.UNDECIDED, doubt)
+
+    def _unsettled(self) -> Iterator[Finding]:
+        """Where the figures break no rule, but could not have shown it."""
+        doubts = self.doubts
+        if unmeasured := self._ours(doubts.unmeasured):
+            yield Finding(Rule.PATCH, Outcome.UNDECIDED, doubt=_carried(unmeasured))
+        if total(lacking := self._ours(doubts.fall.lacking)) > self.gate.lost_lines:
+            outcome = Outcome.UNDECIDED if doubts.fall.lacks_a_mass else Outcome.UNCHECKED
+            yield Finding(
+                Rule.LOST_LINES, outcome, doubt=Doubt(Cause.DOUBTFUL_BASE, (doubts.base_commit,)), lines=lacking
+            )
+        yield from self._without_sources()
+        if self.owns:
+            return  # The rest holds for the whole build alike, and is said once.
+        if doubts.base and doubts.base.cause is not Cause.UNBUILT_BASE:
+            yield Finding(Rule.LOST_LINES, Outcome.UNCHECKED, doubt=doubts.base)
+        if self.comparison.retired and self._account.effects()[Kind.UNMEASURED].covered:
+            retired = tuple(slot.label for slot in self.comparison.retired)
+            yield Finding(Rule.LOST_LINES, Outcome.UNCHECKED, doubt=Doubt(Cause.RETIRED_JOB, retired))
+        if doubts.carried_blind:
+            yield Finding(Rule.PATCH, Outcome.UNCHECKED, doubt=doubts.carried_blind)
+
+    def _without_sources(self) -> Iterator[Finding]:
+        """In a changed file with no source, an uncovered line may be old, new or lost."""
+        patched = self.comparison.patched
+        files = tuple(
+            file.path
+            for file in self._account.files
+            if file.unaligned and file.after
+            if file.after.missed_lines > sum(not ran for ran in patched[file.path].values())
+        )
+        if files and self.doubts.sources_due:
+            doubt = Doubt(Cause.MISSING_SOURCES, self.doubts.lacking_sources, files)
+            yield Finding(Rule.LOST_LINES, Outcome.UNDECIDED, doubt=doubt)
+        elif files:
+            yield Finding(Rule.LOST_LINES, Outcome.UNCHECKED, doubt=Doubt(Cause.NO_SOURCES, files=files))
+
+    def _ours(self, by_path: Mapping[str, T]) -> dict[str, T]:
+        return {path: value for path, value in by_path.items() if not self.owns or self.owns(path)}
+
+
+def _carried(flags_by_file: Mapping[str, set[str]]) -> Doubt:
+    return Doubt(Cause.CARRIED, tuple(sorted(set().union(*flags_by_file.values()))), tuple(flags_by_file))

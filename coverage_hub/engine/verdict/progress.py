@@ -1,0 +1,31 @@
+"""Whether a build has ended, and which of its base's jobs it has to have."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from coverage_hub.engine.jobs import Progress, Slot, has_ended
+from coverage_hub.engine.verdict.inputs import Inputs
+
+
+def required_slots(inputs: Inputs, lapsed: Sequence[Slot]) -> list[Slot]:
+    """The base's jobs, less those that a maintainer retired and those in `lapsed`."""
+    base_slots = [job.slot for job in inputs.base.jobs] if inputs.base else []
+    return [slot for slot in (Counter(base_slots) - Counter(lapsed)).elements() if slot not in inputs.retired]
+
+
+def is_waiting(inputs: Inputs) -> bool:
+    """More jobs may come. Deciding such a build takes none of `Inputs.reports` or `Inputs.sources`."""
+    return not (_has_all(inputs) or timed_out(inputs))
+
+
+def timed_out(inputs: Inputs) -> bool:
+    run = inputs.run
+    return run.timed_out or (run.deadline is not None and inputs.now >= run.deadline and not _has_all(inputs))
+
+
+def _has_all(inputs: Inputs) -> bool:
+    run, base = inputs.run, inputs.base
+    ours = Progress([job.slot for job in run.jobs], run.parallel, run.finished, run.codecov)
+    return has_ended(
+        ours, base and Progress(required_slots(inputs, inputs.related.lapsed), base.parallel, base.finished)
+    )

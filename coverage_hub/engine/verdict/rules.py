@@ -1,0 +1,101 @@
+"""The four rules of the gate. Each gives a finding if the figures break it, whoever is to blame."""
+
+from enum import Enum, auto
+from fractions import Fraction
+
+from msgspec.structs import replace
+
+from coverage_hub.engine.account import Account, Kind, Lines, total
+from coverage_hub.engine.config import Gate
+from coverage_hub.engine.figure import Figure
+from coverage_hub.engine.verdict.comparison import LineStates
+from coverage_hub.engine.verdict.findings import Finding, Outcome, Rule
+
+
+class Blame(Enum):
+    """Which differences from the base are surely this change's doing."""
+
+    EVERYTHING = auto()
+    NEW_AND_UNALIGNED_LINES = auto()
+    NEW_LINES = auto()
+    NOTHING = auto()
+
+
+def blame_for(*, approximate: bool, own_diff: bool, ancestry: bool) -> Blame:
+    """Between an approximate base and the head lie other people's changes, which must not fail this one."""
+    if not approximate:
+        return Blame.EVERYTHING
+    if own_diff:
+        return Blame.NEW_LINES
+    # A client that never tells ancestry never gets an exact base, and would otherwise never be gated.
+    return Blame.NOTHING if ancestry else Blame.NEW_AND_UNALIGNED_LINES
+
+
+def patch(gate: Gate, account: Account, *more: LineStates, by_counts: bool = False) -> Finding | None:
+    """On the account's new lines and `more`. `by_counts` adds the rise in uncovered lines of files with no source."""
+    uncovered: Lines = account.lines(Kind.NEW, covered=False)
+    covered = total(account.lines(Kind.NEW, covered=True))
+    for path, states in (each for lines in more for each in lines.items()):
+        covered += sum(states.values())
+        if missing := [line for line, ran in states.items() if not ran]:
+            uncovered[path] = sorted([*uncovered.get(path, ()), *missing])
+    missed, counted = total(uncovered), []
+    if by_counts:
+        unaligned = account.effects()[Kind.UNALIGNED]
+        covered += max(unaligned.covered, 0)
+        if (rise := unaligned.relevant - unaligned.covered) > 0:
+            missed += rise
+            counted = [file.path for file in account.files if file.unaligned and file.missed_rose]
+    if missed <= gate.patch_slack or Fraction(100 * covered, covered + missed) >= _exact(gate.patch):
+        return None
+    finding = Finding(Rule.PATCH, Outcome.BROKEN, limit=gate.patch, missed=missed, covered=covered)
+    return replace(finding, lines=dict(sorted(uncovered.items())), counted_files=tuple(counted))
+
+
+def lost_lines(gate: Gate, account: Account) -> Finding | None:
+    lost = account.lines(Kind.LOST)
+    if total(lost) <= gate.lost_lines:
+        return None
+    return Finding(Rule.LOST_LINES, Outcome.BROKEN, limit=gate.lost_lines, missed=total(lost), lines=lost)
+
+
+def minimum(gate: Gate, figure: Figure, account: Account) -> Finding | None:
+    if gate.minimum is None:
+        return None
+    figure = _without_noise(figure, account)
+    if figure.percent is None or figure.percent >= _exact(gate.minimum):
+        return None
+    return Finding(Rule.MINIMUM, Outcome.BROKEN, limit=gate.minimum, figure=figure)
+
+
+def max_drop(gate: Gate, figure: Figure, account: Account) -> Finding | None:
+    if gate.max_drop is None:
+        return None
+    figure = _without_noise(figure, account)
+    if figure.delta is None or -figure.delta <= _exact(gate.max_drop):
+        return None
+    return Finding(Rule.MAX_DROP, Outcome.BROKEN, limit=gate.max_drop, figure=figure)
+
+
+def _without_noise(figure: Figure, account: Account) -> Figure:
+    """The figure had no flaky line flipped off and no line gone unmeasured, as neither may fail a build."""
+    unmeasured = account.effects()[Kind.UNMEASURED]
+    relevant, covered, branches = -unmeasured.relevant, -unmeasured.covered, 0
+    for file in account.files:
+        flipped = [line for line in file.lines if line.kind is Kind.FLAKY and line.was_covered]
+        covered += len(flipped)
+        relevant += sum(line.covered is None for line in flipped)
+        if flipped and len(flipped) == len(file.lines) and file.before and file.after:
+            branches += max(file.before.covered_branches - file.after.covered_branches, 0)
+    totals = replace(
+        figure.totals,
+        relevant_lines=figure.totals.relevant_lines + relevant,
+        covered_lines=figure.totals.covered_lines + covered,
+        covered_branches=figure.totals.covered_branches + branches,
+    )
+    return replace(figure, totals=totals)
+
+
+def _exact(threshold: float) -> Fraction:
+    """As it was written: 0.1 is a tenth, not the nearest binary fraction."""
+    return Fraction(str(threshold))

@@ -1,0 +1,102 @@
+"""Findings in words. The command line, the page, the status and the comment all take theirs from here."""
+
+from collections.abc import Sequence
+from fractions import Fraction
+
+from coverage_hub.engine import wording
+from coverage_hub.engine.verdict.findings import Cause, Doubt, Finding, Outcome, Rule
+
+LABELS = {Outcome.BROKEN: "Broken", Outcome.UNDECIDED: "Undecided", Outcome.UNCHECKED: "Not checked"}
+
+_SUBJECTS = {
+    Rule.PATCH: "New lines",
+    Rule.LOST_LINES: "Lost lines",
+    Rule.MINIMUM: "The total",
+    Rule.MAX_DROP: "The fall in the total",
+    Rule.PATHS: "The component",
+}
+
+_SEND_MORE = "Use the hub's uploader, or connect the forge"
+
+# What is wrong, and the one step that settles it. Both are short, because a status has 140 characters.
+_DOUBTS = {
+    Cause.MISSING_JOB: ("no upload came from {names}", "Run the job again, or retire it if it is gone for good"),
+    Cause.TESTS_FAILED: ("tests failed in this run", "Fix the tests, or run them again"),
+    Cause.CUT_SHORT: ("the run was cut short, as {names} covered far more of this code", "Run the tests again"),
+    Cause.CARRIED: ("{names} did not run on the changes to {files}", "Run {names} on this commit"),
+    Cause.UNBUILT_BASE: ("this change starts from {names}, which has no usable build", "Run CI on it, or rebase"),
+    Cause.DOUBTFUL_BASE: ("the base lost these lines, and may have been cut short", "Run CI on {names} again"),
+    Cause.NO_BASE: ("there is no build to compare with", "Upload a build of {names}"),
+    Cause.MISSING_SOURCES: ("the hub lacks a version of {files}", "Run the hub's uploader on {names}"),
+    Cause.NO_SOURCES: ("no source was sent for {files}", _SEND_MORE),
+    Cause.NO_ANCESTRY: ("the upload names no parent commit", _SEND_MORE),
+    Cause.NO_FILE_LIST: ("no file list shows whether {names} had to run", _SEND_MORE),
+    Cause.HIDDEN_MERGE: ("the client may have tested a merge that it does not name", "Use the hub's uploader"),
+    Cause.RETIRED_JOB: ("{names} did not run, and counts as retired", "Run it if it is not gone for good"),
+    Cause.NO_FILES: ("its paths match no measured file", "Correct them in the configuration"),
+}
+
+
+def message(finding: Finding) -> str:
+    """What was found and, for a doubt, what settles it. The lines are left to the caller to list or link."""
+    found, doubt = _claim(finding), finding.doubt
+    if doubt is None:
+        return found
+    if found:
+        return f"{found}, but {why(doubt)}. {step(doubt)}."
+    return f"{_SUBJECTS[finding.rule]} could not be checked: {why(doubt)}. {step(doubt)}."
+
+
+def reason(finding: Finding) -> str:
+    """A broken rule as `verdict.reasons` gives it: the rule, the counts and the lines."""
+    where = places(finding)
+    return ": ".join(filter(None, [finding.scope, finding.rule.value, _claim(finding), where]))
+
+
+def places(finding: Finding, most: int = 5) -> str:
+    listed = [f"{path}:{span}" for path, numbers in finding.lines.items() for span in wording.line_ranges(numbers)]
+    listed += [f"{path} (by counts)" for path in finding.counted_files]
+    rest = max(len(listed) - most, 0) + finding.unlisted_ranges
+    return ", ".join(listed[:most]) + (f" and {rest} more" if rest else "")
+
+
+def briefly(findings: Sequence[Finding]) -> list[str]:
+    """One short sentence for each doubt, however many rules it touches."""
+    rules: dict[tuple[Outcome, Doubt], list[str]] = {}
+    for each in findings:
+        if each.doubt:
+            rules.setdefault((each.outcome, each.doubt), []).append(f"{each.scope} {each.rule}".strip())
+    return [
+        f"{wording.some(names, 3)} {LABELS[outcome].lower()}: {why(doubt)}. {step(doubt)}"
+        for (outcome, doubt), names in rules.items()
+    ]
+
+
+def why(doubt: Doubt) -> str:
+    return _filled(_DOUBTS[doubt.cause][0], doubt)
+
+
+def step(doubt: Doubt) -> str:
+    return _filled(_DOUBTS[doubt.cause][1], doubt)
+
+
+def _filled(template: str, doubt: Doubt) -> str:
+    return template.format(names=wording.some(list(doubt.names)), files=wording.some(list(doubt.files), 3))
+
+
+def _claim(finding: Finding) -> str:
+    """The figures that break the rule; empty if nothing looks broken."""
+    limit, missed, covered = finding.limit, finding.missed, finding.covered
+    if limit is None:
+        return finding.recorded
+    if finding.rule is Rule.PATCH:
+        share = wording.figure(Fraction(100 * covered, covered + missed))
+        new = wording.count(covered + missed, "new line")
+        return f"{covered} of {new} covered ({share}%), below {limit:g}%. {missed} uncovered"
+    if finding.rule is Rule.LOST_LINES:
+        return f"{wording.count(missed, 'existing line')} lost coverage, {limit:.0f} allowed"
+    assert finding.figure is not None
+    assert finding.figure.percent is not None
+    if finding.rule is Rule.MINIMUM:
+        return f"the total is {wording.figure(finding.figure.percent, wording.HEADLINE)}%, below {limit:g}%"
+    return f"the total is {finding.figure.headline}, a fall of more than {limit:g} points"
