@@ -23,6 +23,8 @@ inputs:
   parallel:
     description: More jobs of this run will follow.
     default: "false"
+  tests-failed:
+    description: Whether tests failed (true or false). By default, true if this job has failed or was cancelled.
   carryforward:
     description: For finish, the flags (a,b or all) to fill from an earlier build.
   base:
@@ -59,6 +61,7 @@ runs:
         INPUT_FLAG: ${{ inputs.flag }}
         INPUT_NAME: ${{ inputs.name }}
         INPUT_PARALLEL: ${{ inputs.parallel }}
+        INPUT_TESTS_FAILED: ${{ inputs.tests-failed }}
         INPUT_CARRYFORWARD: ${{ inputs.carryforward }}
         INPUT_BASE: ${{ inputs.base }}
         INPUT_BASE_PATH: ${{ inputs.base-path }}
@@ -66,6 +69,7 @@ runs:
         INPUT_TIMEOUT: ${{ inputs.timeout }}
         INPUT_FETCH: ${{ inputs.fetch }}
         INPUT_SOFT_FAIL: ${{ inputs.soft-fail }}
+        JOB_STATUS: ${{ job.status }}
       run: |
         args=("$INPUT_COMMAND")
         option() { if [[ -n $2 ]]; then args+=("$1=$2"); fi; }
@@ -82,6 +86,13 @@ runs:
         switch --wait "$INPUT_WAIT" true
         switch --soft-fail "$INPUT_SOFT_FAIL" true
         switch --no-fetch "$INPUT_FETCH" false
+        if [[ $INPUT_COMMAND != skip ]]; then
+          if [[ -z $INPUT_TESTS_FAILED && $JOB_STATUS =~ ^(failure|cancelled)$ ]]; then
+            echo "Telling the hub that tests failed, since job.status is $JOB_STATUS. tests-failed: false overrides this."
+            INPUT_TESTS_FAILED=true
+          fi
+          switch --tests-failed "$INPUT_TESTS_FAILED" true
+        fi
         while read -r report; do
           if [[ -n $report ]]; then args+=("${report/#-/./-}"); fi
         done <<< "$INPUT_REPORTS"

@@ -204,6 +204,19 @@ _SHAPES = {
     "retries": r"([0-9]+)",
 }
 
+# The variable in which a service tells a later step or hook how the job has gone, and the values that mean badly.
+# Only known values count: GitLab says "running" during the script, and Azure's "SucceededWithIssues" is a pass.
+_NONZERO = r"-?[1-9][0-9]*"
+_FAILURES = {
+    "gitlab-ci": ("CI_JOB_STATUS", "failed|canceled|timedout"),
+    "buildkite": ("BUILDKITE_COMMAND_EXIT_STATUS", _NONZERO),
+    "azure-pipelines": ("AGENT_JOBSTATUS", "Failed|Canceled"),
+    "bitbucket-pipelines": ("BITBUCKET_EXIT_CODE", _NONZERO),
+    "travis-ci": ("TRAVIS_TEST_RESULT", _NONZERO),
+    "woodpecker": ("CI_PIPELINE_STATUS", "failure"),
+    "drone": ("DRONE_STAGE_STATUS", "failure"),  # DRONE_BUILD_STATUS also counts other pipelines, such as lint.
+}
+
 
 def detect(environ: Mapping[str, str]) -> dict[str, str]:
     """The job's facts under the hub's field names; empty outside CI."""
@@ -213,6 +226,14 @@ def detect(environ: Mapping[str, str]) -> dict[str, str]:
         if name in variables and value in ("", variables[name]):
             return {"service": service, **_facts(row, {**variables, **_event_file(variables)})}
     return {}
+
+
+def failed_status(service: str, environ: Mapping[str, str]) -> str | None:
+    """The variable, as NAME=value, by which this service says that the job has failed."""
+    if service not in _FAILURES:
+        return None
+    name, failures = _FAILURES[service]
+    return f"{name}={environ[name]}" if re.fullmatch(failures, environ.get(name, "")) else None
 
 
 def _facts(row: dict[str, str], variables: dict[str, str]) -> dict[str, str]:

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import os
 import time
 from collections.abc import Iterator
 
-from . import credentials, reports, result
+from . import ci, credentials, reports, result
 from .errors import InputError, UnavailableError
 from .hub import Hub, Json, address
 from .job import Job
@@ -32,7 +33,7 @@ class Commands:
         checkout = {**self._checkout(), "sends_sources": job.sources is not None}
         names = ", ".join(report.name for report in found) if len(found) <= 10 else f"{len(found)} reports"
         console.say(f"Uploading {names} for commit {job.fields['commit'][:7]}.")
-        receipt = self._hub.upload(job.fields, checkout, found)
+        receipt = self._hub.upload(self._fields(), checkout, found)
 
         deadline = time.monotonic() + (options.timeout if options.wait else RECEIPT_SECONDS)
         receipt = self._follow(receipt, deadline)
@@ -57,7 +58,7 @@ class Commands:
             self._job.require_commit()
         # Only carrying forward needs the checkout, to tell which files have changed.
         checkout = self._checkout() if self._options.carryforward else None
-        builds = self._hub.end("finish", self._job.fields, checkout)
+        builds = self._hub.end("finish", self._fields(), checkout)
         if not builds:
             self._console.warn("This run has no upload yet. The hub will remember that it is finished.")
         return self._conclude(builds, self._deadline()) and (bool(builds) or not self._options.wait)
@@ -65,6 +66,14 @@ class Commands:
     def skip(self) -> bool:
         self._job.require_commit()
         return self._conclude(self._hub.end("skip", self._job.fields, self._checkout()), self._deadline())
+
+    def _fields(self) -> dict[str, str]:
+        """The job's fields, with `tests_failed` if the options or CI say so."""
+        fields, failed = self._job.fields, self._options.tests_failed
+        if failed is None and (status := ci.failed_status(fields.get("service", ""), os.environ)):
+            self._console.say(f"Telling the hub that tests failed, since {status}. --no-tests-failed overrides this.")
+            failed = True
+        return {**fields, "tests_failed": "true"} if failed else fields
 
     def _checkout(self) -> Json:
         if not self._job.commit:

@@ -38,6 +38,7 @@ class Options(argparse.Namespace):
     reports: list[Path]
     parallel: bool = False
     carryforward: str | None = None
+    tests_failed: bool | None = None  # None leaves it to CI's status.
 
 
 def parse(argv: list[str]) -> Options:
@@ -61,6 +62,12 @@ def parse(argv: list[str]) -> Options:
     upload.add_argument("--parallel", action="store_true", help="more jobs of this run will follow")
     finish = command("finish", "End a parallel build.")
     finish.add_argument("--carryforward", metavar="FLAGS", help="fill these flags (a,b or all) from earlier")
+    for each in (upload, finish):
+        each.add_argument(
+            "--tests-failed",
+            action=argparse.BooleanOptionalAction,
+            help="tests failed, so coverage may be partial (default: what CI says of the job)",
+        )
     command("skip", "Pass a commit that ran no tests.")
 
     if argv and argv[0] in commands.choices:
