@@ -1,10 +1,14 @@
-"""The worker of a hub with no Redis: the same task, called in a loop."""
+"""The worker of a hub with no Redis: a thread for each lane.
 
-import threading
+The threads call the task's function directly. Celery binds a task on first use, which is not thread-safe.
+"""
+
 import time
+from functools import partial
 
 from coverage_hub.work import lanes, leases
-from coverage_hub.work.tasks import SWEEP_SECONDS, wake_file, work
+from coverage_hub.work.restarts import keep_running
+from coverage_hub.work.tasks import SWEEP_SECONDS, take_turn, wake_file
 
 _POLL_SECONDS = 0.02
 
@@ -13,9 +17,7 @@ def run() -> None:
     """Runs until the process is ended, which is safe at any moment."""
     for kind in lanes.every_kind():
         leases.break_all(kind.model)  # They were our predecessor's; there is no need to wait them out.
-    threads = [threading.Thread(target=_serve, args=[lane], daemon=True) for lane in lanes.LANES]
-    for thread in threads:
-        thread.start()
+    threads = [keep_running(f"The {lane} lane", partial(_serve, lane)) for lane in lanes.LANES]
     for thread in threads:
         thread.join()
 
@@ -24,7 +26,7 @@ def _serve(lane: str) -> None:
     call = wake_file(lane)
     while True:
         call.unlink(missing_ok=True)  # Before looking, so that no call is missed.
-        work.apply((lane,))
+        take_turn(lane)
         next_sweep = time.monotonic() + SWEEP_SECONDS
         while not call.exists() and time.monotonic() < next_sweep:
             time.sleep(_POLL_SECONDS)

@@ -17,6 +17,7 @@ from django.utils import timezone
 
 from coverage_hub.repos.models import Repository
 from coverage_hub.work.models import Work
+from coverage_hub.work.restarts import keep_running
 
 W = TypeVar("W", bound=Work)
 logger = logging.getLogger(__name__)
@@ -56,7 +57,7 @@ def holding(row: Work) -> Iterator[None]:
             finally:
                 connection.close()
 
-    threading.Thread(target=renew, daemon=True).start()
+    keep_running("The renewal of a lease", renew)
     try:
         yield
     finally:

@@ -10,6 +10,8 @@ import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from coverage_hub.work.restarts import Backoff
+
 _PR_SET_PDEATHSIG = 1
 _GRACE_SECONDS = 8  # Docker waits ten.
 
@@ -28,22 +30,43 @@ class Child:
         return subprocess.Popen(self.command, pass_fds=self.files, preexec_fn=end_with_parent)
 
 
+class _Supervised:
+    """A child and its current process."""
+
+    def __init__(self, child: Child) -> None:
+        self.child, self.process = child, child.start()
+        self._backoff = Backoff()
+        self._restart_at: float | None = None
+
+    def tend(self) -> bool:
+        """Notice the process's end, and replace it once its pause is over. False if it has ended for good."""
+        if self._restart_at is None:
+            if (status := self.process.poll()) is None:
+                return True
+            command = " ".join(self.child.command)
+            logger.error("Process %s ended with status %s: %s", self.process.pid, status, command)
+            self._restart_at = time.monotonic() + self._backoff.next_pause()
+        elif time.monotonic() >= self._restart_at:
+            try:
+                self.process, self._restart_at = self.child.start(), None
+            except (OSError, subprocess.SubprocessError):
+                logger.exception("Process %s could not be replaced, and that is tried again", self.process.pid)
+                self._restart_at = time.monotonic() + self._backoff.next_pause()
+        return self.child.restart
+
+
 def supervise(children: Sequence[Child]) -> int:
     stopping = threading.Event()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, lambda *_: stopping.set())
-    processes = [child.start() for child in children]
+    supervised = [_Supervised(child) for child in children]
     try:
         while not stopping.wait(0.2):
-            for index, child in enumerate(children):
-                if (status := processes[index].poll()) is not None:
-                    logger.warning("Process %s ended with status %s", processes[index].pid, status)
-                    if not child.restart:
-                        return 1
-                    processes[index] = child.start()
+            if not all(each.tend() for each in supervised):
+                return 1
         return 0
     finally:
-        _stop(processes)
+        _stop([each.process for each in supervised])
 
 
 def _stop(processes: list[subprocess.Popen[bytes]]) -> None:

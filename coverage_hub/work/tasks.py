@@ -6,7 +6,6 @@ import ssl
 import threading
 import time
 from contextlib import suppress
-from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -17,6 +16,8 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 from kombu import Queue
 
+from coverage_hub.work.restarts import keep_running
+
 if TYPE_CHECKING:
     from coverage_hub.work.models import Work
 
@@ -24,6 +25,7 @@ BUILDS, FORGES = "builds", "forges"
 
 SWEEP_SECONDS = 1
 TURN_SECONDS = 5  # How long a task keeps its process before another lane may have it.
+_TASK_NAME = "coverage_hub.work"
 
 logger = logging.getLogger(__name__)
 
@@ -48,8 +50,13 @@ app.add_defaults(
 )
 
 
-@app.task(name="coverage_hub.work")
+@app.task(name=_TASK_NAME)
 def work(lane: str) -> None:
+    take_turn(lane)
+
+
+def take_turn(lane: str) -> None:
+    """Work through what is due in a lane, for about TURN_SECONDS at most."""
     from coverage_hub.work import lanes  # Celery imports this module before Django has loaded the models.
 
     close_old_connections()
@@ -70,7 +77,7 @@ def request(rows: "QuerySet[Any]", **changes: object) -> None:
 def wake(lane: str) -> None:
     """Never waits: a thread sends the message, so a slow or dead Redis slows no request."""
     if settings.REDIS_URL:
-        _doorbell(os.getpid(), lane).set()
+        _ring(lane)
     else:
         with suppress(OSError):  # The sweep will find the work.
             wake_file(lane).touch()
@@ -81,24 +88,44 @@ def wake_file(lane: str) -> Path:
     return Path(settings.DATA_DIR, f"wake-{lane}")
 
 
-@cache
-def _doorbell(pid: int, lane: str) -> threading.Event:
-    """One for each process, as threads do not survive a fork. Rings that come during a send become one."""
-    rung = threading.Event()
+class _Doorbell:
+    """Sends a process's messages. One thread serves all lanes, as Celery's lazy set-up is not thread-safe."""
 
-    def send() -> None:
+    def __init__(self) -> None:
+        self._lanes: set[str] = set()  # Rings that come during a send become one.
+        self._rung = threading.Event()
+
+    def ring(self, lane: str) -> None:
+        self._lanes.add(lane)
+        self._rung.set()
+
+    def send_forever(self) -> None:
         while True:
             try:
                 with app.connection_for_write(transport_options={"max_retries": 0}) as connection:
-                    while rung.wait():
-                        rung.clear()
-                        app.send_task(work.name, (lane,), queue=lane, connection=connection)
+                    while self._rung.wait():
+                        self._rung.clear()
+                        while self._lanes:
+                            lane = self._lanes.pop()
+                            app.send_task(_TASK_NAME, (lane,), queue=lane, connection=connection)
             except Exception as error:
                 logger.warning("Could not wake a worker, so the sweep will: %s", error)
                 time.sleep(SWEEP_SECONDS)
 
-    threading.Thread(target=send, daemon=True).start()
-    return rung
+
+_doorbells: dict[int, _Doorbell] = {}  # By process id, as threads do not survive a fork.
+
+
+def _ring(lane: str) -> None:
+    new = _Doorbell()
+    doorbell = _doorbells.setdefault(os.getpid(), new)  # Atomic, so only one caller starts the thread.
+    doorbell.ring(lane)
+    if doorbell is new:
+        try:
+            keep_running("The doorbell", doorbell.send_forever)
+        except RuntimeError:
+            del _doorbells[os.getpid()]
+            logger.exception("The doorbell could not start. The next ring tries again")
 
 
 @signals.setup_logging.connect
@@ -108,7 +135,7 @@ def leave_logging_to_django(**_: object) -> None:
 
 @signals.worker_ready.connect
 def start_sweeping(**_: object) -> None:
-    threading.Thread(target=_sweep, daemon=True).start()
+    keep_running("The sweep", _sweep)
 
 
 def _sweep() -> None:
@@ -116,12 +143,9 @@ def _sweep() -> None:
     from coverage_hub.work import lanes, leases
 
     while True:
-        try:
-            close_old_connections()
-            for lane, kinds in lanes.LANES.items():
-                if any(leases.due(kind.model).exists() for kind in kinds):
-                    wake(lane)
-            (settings.DATA_DIR / "swept").touch()  # For a container's health check.
-        except Exception as error:
-            logger.warning("The sweep failed: %s", error)
+        close_old_connections()
+        for lane, kinds in lanes.LANES.items():
+            if any(leases.due(kind.model).exists() for kind in kinds):
+                wake(lane)
+        (settings.DATA_DIR / "swept").touch()  # For a container's health check.
         time.sleep(SWEEP_SECONDS)

@@ -1,7 +1,6 @@
 import os
 import signal
 import sys
-import threading
 from argparse import ArgumentParser
 from typing import Any
 
@@ -10,6 +9,7 @@ from django.core.management import BaseCommand, CommandError
 
 from coverage_hub.operations import retention, startup
 from coverage_hub.work import embedded
+from coverage_hub.work.restarts import keep_running
 from coverage_hub.work.supervisor import Child, supervise
 from coverage_hub.work.tasks import BUILDS, FORGES
 
@@ -28,7 +28,7 @@ class Command(BaseCommand):
             raise CommandError("--concurrency must be 1 or more.")
         signal.signal(signal.SIGINT, signal.SIG_DFL)
         startup.prepare()
-        threading.Thread(target=retention.run_daily, daemon=True).start()
+        keep_running("The daily clean-up", retention.run_daily)
         if not settings.REDIS_URL:
             embedded.run()
         os.environ["CELERY_SKIP_CHECKS"] = "1"  # They would load every page and API into each worker.
