@@ -7,6 +7,7 @@ import time
 from typing import Any
 
 from .git import Commit, Entry, Git
+from .patch import own_lines
 
 MAX_COMMITS = 200
 WANTED_DEPTH = 50
@@ -44,7 +45,7 @@ class History:
         if merge_base:
             facts["merge_base"] = merge_base
         if start := (first_parent if test_merge else merge_base):
-            facts["patch"] = self._git.added_lines(start, sha)
+            facts["patch"] = own_lines(self._git, start, sha)
         return facts
 
     def _ancestry(self) -> dict[str, list[str]]:

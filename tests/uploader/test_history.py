@@ -7,6 +7,7 @@ import pytest
 
 from coverage_hub.engine.listing import code_digest
 from coverage_hub.uploader import history
+from coverage_hub.uploader.git import Git
 from coverage_hub.uploader.job import Job
 from coverage_hub.uploader.options import parse
 from tests.support.clones import Clone, numbered
@@ -125,8 +126,35 @@ def test_the_patch_ignores_diff_settings_and_follows_renames(clone, monkeypatch)
     settings = "diff.noprefix=true diff.renames=false diff.interHunkContext=9 diff.external=false color.ui=always"
     for setting in settings.split():
         clone.git("config", *setting.split("="))
-    assert described(clone, "--pull-request=7")["patch"] == {
-        "née.py": [[21, 21]],
-        'a "b".py': [[1, 3]],
-        "z.py": [[2, 2], [4, 4]],
-    }
+    added = {"née.py": [[21, 21]], 'a "b".py': [[1, 3]], "z.py": [[2, 2], [4, 4]]}
+    only_touched = {path: [] for path in ("old.py", "gone.py", "kind", "mode.sh", "empty.py")}
+    assert described(clone, "--pull-request=7")["patch"] == added | only_touched
+    assert Git(clone.path).added_lines("main", "feature") == added
+
+
+BLOCK = "total = price * quantity\n\nreturn round(total)\n"
+INDENTED = "".join(f"    {line}" for line in BLOCK.splitlines(keepends=True))
+KEPT = numbered(10)
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "expected"),
+    [
+        pytest.param(BLOCK + KEPT, {"a": KEPT + BLOCK}, {"a": []}, id="within a file"),
+        pytest.param(
+            BLOCK + KEPT, {"a": KEPT, "b": f"x\n{INDENTED}y\n"}, {"a": [], "b": [[1, 1], [5, 5]]}, id="indented"
+        ),
+        pytest.param(BLOCK, {"a": None, "b": KEPT + BLOCK}, {"a": [], "b": [[1, 10]]}, id="from a deleted file"),
+        pytest.param(BLOCK, {"b": BLOCK}, {"b": [[1, 3]]}, id="copied"),
+        pytest.param(BLOCK + KEPT, {"a": KEPT, "b": BLOCK * 2}, {"a": [], "b": [[4, 6]]}, id="moved twice"),
+        pytest.param("x" * 30 + "\n\n" + KEPT, {"a": KEPT + "x" * 30 + "\n\n"}, {"a": [[11, 12]]}, id="one line"),
+        pytest.param("a = 1\nb = 2\n" + KEPT, {"a": KEPT + "a = 1\nb = 2\n"}, {"a": [[11, 12]]}, id="few letters"),
+        pytest.param('"",\n' * 5000, {"a": '  "",\n' * 5000}, {"a": [[1, 5000]]}, id="no letters"),
+    ],
+)
+def test_the_patch_leaves_out_moved_blocks(clone, before, after, expected):
+    clone.commit({"a": before})
+    clone.git("checkout", "-b", "feature")
+    clone.git("rm", "--ignore-unmatch", "none", *(path for path, content in after.items() if content is None))
+    clone.commit({path: content for path, content in after.items() if content})
+    assert described(clone, "--pull-request=7")["patch"] == expected
