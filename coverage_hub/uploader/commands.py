@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import time
 from collections.abc import Iterator
+from pathlib import Path
 
 from . import ci, credentials, reports, result
 from .errors import InputError, UnavailableError
@@ -31,6 +32,8 @@ class Commands:
         job.require_commit()
         found = reports.collect(options, job, console)
         checkout = {**self._checkout(), "sends_sources": job.sources is not None}
+        if uncommitted := job.uncommitted([Path(report.name) for report in found]):
+            checkout["uncommitted"] = uncommitted
         names = ", ".join(report.name for report in found) if len(found) <= 10 else f"{len(found)} reports"
         console.say(f"Uploading {names} for commit {job.fields['commit'][:7]}.")
         receipt = self._hub.upload(self._fields(), checkout, found)

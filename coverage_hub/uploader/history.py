@@ -16,9 +16,13 @@ _FETCHED_TARGET = "refs/coverage-hub/target"
 _DOCUMENTATION = (".md", ".rst", ".adoc", ".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp", ".ico")
 
 
+def is_documentation(path: str) -> bool:
+    return path.lower().endswith(_DOCUMENTATION)
+
+
 def code_digest(files: dict[str, Entry]) -> str:
     """The twin of the hub's: equal for two commits that differ only in documentation."""
-    code = (path for path in sorted(files) if not path.lower().endswith(_DOCUMENTATION))
+    code = (path for path in sorted(files) if not is_documentation(path))
     return hashlib.sha256("".join(f"{path}\0{files[path].blob}\n" for path in code).encode()).hexdigest()
 
 

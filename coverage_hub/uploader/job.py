@@ -14,6 +14,7 @@ from .git import Commit, Git
 from .history import History
 from .options import Options
 from .sources import Sources
+from .uncommitted import uncommitted_paths
 
 CONFIG_FILE = ".coverage-hub.toml"
 MAX_MESSAGE = 4000
@@ -68,6 +69,13 @@ class Job:
             )
             document.update(history, files=self.sources.files, modified=self.sources.modified)
         return document
+
+    def uncommitted(self, reports: list[Path]) -> list[str]:
+        """Paths that differ from the commit. None are listed in CI, where builds edit and generate files."""
+        in_ci = "service" in self.fields or "run" in self.fields
+        if in_ci or not (self.git and self.sources) or self.git.resolve("HEAD") != self.fields["commit"]:
+            return []
+        return uncommitted_paths(self.git, self.sources.files, list(map(self.place, reports)))
 
     def _add_git_facts(self, git: Git, commit: Commit) -> None:
         fields = self.fields
