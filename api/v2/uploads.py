@@ -8,7 +8,7 @@ from typing import TypeVar
 from django.conf import settings
 from django.shortcuts import get_object_or_404
 from rest_framework.request import Request
-from rest_framework.serializers import IntegerField, ListField
+from rest_framework.serializers import BooleanField, FileField, IntegerField, ListField
 
 from api.grants import check_amends
 from api.v2.authentication import grant_of, viewer_of
@@ -21,10 +21,16 @@ from coverage_hub.builds.models import Upload
 from coverage_hub.builds.submission import Origin
 from coverage_hub.engine.errors import InputError
 from coverage_hub.engine.formats.inflate import inflate
+from coverage_hub.engine.formats.json_document import decode
 from coverage_hub.engine.listing import blob_id
 from coverage_hub.repos.models import Repository
 
 F = TypeVar("F", bound=RunForm)
+
+
+class OfferForm(Serializer):
+    paths = FileField(required=False, help_text="A JSON list, plain or gzipped, of the files that the reports name.")
+    last = BooleanField(default=False, help_text="The client is leaving, so the hub must not wait for more sources.")
 
 
 class StoredSerializer(Serializer):
@@ -49,12 +55,21 @@ def get_upload(request: Request, upload_id: int) -> Upload:
     return get_object_or_404(uploads.select_related("build"), pk=upload_id)
 
 
+@writes("Offer sources", ReceiptSerializer, OfferForm, status=200, parsers=MULTIPART)
+def offer_sources(request: Request, upload_id: int) -> Upload:
+    """While the upload is `pending`, sets its `wanted_sources` to the files that the hub lacks. Later it only reads."""
+    upload = _amendable(request, upload_id)
+    fields = validated(OfferForm(data=request.data)).validated_data
+    listed = inflate(fields["paths"].read(), settings.LIMITS) if "paths" in fields else b"[]"
+    process.note_offer(upload, decode(listed, list[str], "`paths` field"), last=fields["last"])
+    upload.refresh_from_db()
+    return upload
+
+
 @writes("Send sources", StoredSerializer, SourcesForm, status=200, parsers=MULTIPART)
 def send_sources(request: Request, upload_id: int) -> dict[str, int]:
     """Those in the receipt's `wanted_sources`. They are known by their content, not by their names."""
-    grant = grant_of(request)
-    upload = get_object_or_404(Upload, pk=upload_id, repository__in=Repository.objects.filter(grant.repositories))
-    check_amends(grant, upload.build)
+    upload = _amendable(request, upload_id)
     fields = validated(SourcesForm(data=request.data)).validated_data
     wanted = set(upload.wanted_sources.values())
     sent = _members(fields["sources"].read())
@@ -82,6 +97,13 @@ def _admitted(request: Request, form_class: type[F]) -> tuple[F, Repository, Ori
     form = validated(form_class(data=request.data))
     slug = form.validated_data["repo"] or request.query_params.get("repo", "")
     return form, *grant.admit(slug, form.origin())
+
+
+def _amendable(request: Request, upload_id: int) -> Upload:
+    grant = grant_of(request)
+    upload = get_object_or_404(Upload, pk=upload_id, repository__in=Repository.objects.filter(grant.repositories))
+    check_amends(grant, upload.build)
+    return upload
 
 
 def _members(archive: bytes) -> Iterator[bytes]:

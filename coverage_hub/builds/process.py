@@ -1,7 +1,8 @@
 """Reading one upload into its job's report."""
 
 import time
-from datetime import timedelta
+from collections.abc import Iterable
+from datetime import datetime, timedelta
 
 from django.conf import settings
 from django.db import transaction
@@ -47,8 +48,7 @@ def process(upload: Upload) -> None:
     upload.warnings, upload.unmatched = [*payload.warnings, *reading.warnings], reading.unmatched
     upload.ignored = list(filter(_likely_config(build).ignores, report.paths))
     upload.matched = len(report.paths) - len(upload.ignored)
-    if payload.sends_sources:
-        _ask_for_sources(upload, listing, tree)
+    upload.wanted_sources = _lacking_sources(upload, listing.digests, tree) if payload.sends_sources else {}
     job = {"report": blobs.put_report(report), "listing": blobs.put_value(listing), "totals": report.totals}
     upload.seconds = time.monotonic() - started
     _conclude(upload, **job, figure=Figure(report.totals))
@@ -56,6 +56,19 @@ def process(upload: Upload) -> None:
 
 def give_up(upload: Upload) -> None:
     _fail(upload, "Reading this upload crashed a worker several times. The hub's log says why; it may lack memory.")
+
+
+def note_offer(upload: Upload, paths: Iterable[str], *, last: bool) -> None:
+    """Ask for sources before a worker has read the upload, as the uploader may be gone by then.
+
+    On a pending upload, `sources_awaited_until` is the time at which the uploader left.
+    """
+    wanted = {} if last else _lacking_sources(upload, paths, blobs.listing(upload.build.tree))
+    with transaction.atomic():
+        # The worker writes its receipt under this lock. Its list is exact, so an offer never replaces it.
+        Repository.lock(upload.repository_id)
+        pending = Upload.objects.filter(pk=upload.pk, state=Upload.State.PENDING)
+        pending.update(wanted_sources=wanted, sources_awaited_until=timezone.now() if last else None)
 
 
 @transaction.atomic
@@ -95,17 +108,25 @@ def _likely_config(build: Build) -> config.Config:
         return config.Config()
 
 
-def _ask_for_sources(upload: Upload, listing: Listing, tree: Listing) -> None:
+def _lacking_sources(upload: Upload, paths: Iterable[str], tree: Listing) -> dict[str, str]:
     # A file that was measured before is wanted too, to tell its lost lines if it has left the report.
     earlier = _default_build(upload.build)
     measured_before = blobs.packed(earlier.report).table.paths if earlier else ()
-    digests = {path: tree.digests.get(path, "") for path in (*listing.digests, *measured_before)}
+    digests = {path: tree.digests.get(path, "") for path in (*paths, *measured_before)}
     lacking = sources.lacking(upload.repository_id, filter(None, digests.values()))
-    upload.wanted_sources = {path: digest for path, digest in digests.items() if digest in lacking}
-    upload.sources_awaited_until = timezone.now() + SOURCES_WAIT if lacking else None
+    return {path: digest for path, digest in digests.items() if digest in lacking}
+
+
+def _sources_deadline(upload: Upload) -> datetime | None:
+    """Call this under the repository's lock, since the uploader may have left while the upload was being read."""
+    if not upload.wanted_sources:
+        return None
+    left_at = Upload.objects.values_list("sources_awaited_until", flat=True).get(pk=upload.pk)
+    return left_at or timezone.now() + SOURCES_WAIT
 
 
 def _fail(upload: Upload, message: str) -> None:
+    upload.wanted_sources = {}  # An offer may have asked for some.
     if upload.unchecked:
         # It was read once already. A file list that fits none of its paths must not undo an accepted report.
         upload.state, upload.unchecked = Upload.State.PROCESSED, False
@@ -117,6 +138,7 @@ def _fail(upload: Upload, message: str) -> None:
 
 def _conclude(upload: Upload, **job: object) -> None:
     with leases.completing(upload):
+        upload.sources_awaited_until = _sources_deadline(upload)
         upload.save(update_fields=_RECEIPT)
         Job.objects.filter(upload=upload).update(**job)
         build = Build.objects.filter(pk=upload.build_id)

@@ -8,14 +8,17 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from . import ci, credentials, reports, result
+from .delivery import Delivery
 from .errors import InputError, UnavailableError
 from .hub import Hub, Json, address
-from .job import Job
+from .job import Job, text_of
+from .named_files import named_files
 from .options import Options
 from .output import Console
 from .transport import Transport
 
 RECEIPT_SECONDS = 60
+_OFFER_AFTER_SECONDS = 5
 
 
 class Commands:
@@ -39,7 +42,7 @@ class Commands:
         receipt = self._hub.upload(self._fields(), checkout, found)
 
         deadline = time.monotonic() + (options.timeout if options.wait else RECEIPT_SECONDS)
-        receipt = self._follow(receipt, deadline)
+        receipt = self._follow(receipt, found, deadline)
         for warning in receipt["warnings"]:
             console.warn(warning)
         if receipt["state"] == "failed":
@@ -84,19 +87,30 @@ class Commands:
         self._console.progress("Reading the checkout")
         return self._job.checkout()
 
-    def _follow(self, receipt: Json, deadline: float) -> Json:
-        """Wait for the hub to read the upload, and send the sources that it then asks for."""
-        sources, upload = self._job.sources, receipt["id"]
+    def _follow(self, receipt: Json, found: list[reports.Report], deadline: float) -> Json:
+        """Wait for the hub to read the upload, and send the sources that it lacks."""
+        job = self._job
+        if not job.sources:
+            return self._read(receipt, deadline)
+        delivery = Delivery(self._hub, receipt["id"], job.sources, self._console)
+        # A worker knows exactly which files the reports name, so it gets a few seconds before we guess.
+        receipt = self._read(receipt, min(deadline, time.monotonic() + _OFFER_AFTER_SECONDS))
+        if receipt["state"] == "pending":
+            delivery.offer(named_files(found, job.sources.files, text_of(job.root), job.fields.get("base_path", "")))
+            receipt = self._read(receipt, deadline)
+        if receipt["state"] == "pending":
+            receipt = delivery.leave(receipt)
+        if receipt["state"] != "pending":
+            delivery.send(receipt, last=True)
+        return receipt
+
+    def _read(self, receipt: Json, deadline: float) -> Json:
+        """The receipt once the hub has read the upload, or as it stands at the deadline."""
         for _ in self._polls("Waiting for the hub to read the upload", deadline):
-            if sources and receipt.get("wanted_sources") and receipt["state"] != "failed":
-                batches = sources.batches(receipt["wanted_sources"].values())
-                for batch in batches:
-                    self._hub.send_sources(upload, sources.pack(batch), last=batch is batches[-1])
-                self._console.say(f"Sent the source of {_files(sum(map(len, batches)))} that the hub lacked.")
-                sources = None
+            if receipt["state"] == "pending":
+                receipt = self._hub.receipt(receipt["id"])
             if receipt["state"] != "pending":
                 break
-            receipt = self._hub.receipt(upload)
         return receipt
 
     def _conclude(self, ids: list[int], deadline: float | None) -> bool:

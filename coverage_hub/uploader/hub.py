@@ -34,10 +34,15 @@ class Hub:
     def upload(self, fields: dict[str, str], checkout: Json, reports: list[Report]) -> Json:
         checkout = {**checkout, "report_paths": [report.place for report in reports]}
         files = [File("report", report.name, report.gzipped) for report in reports]
-        return self._call("uploads", Form(fields, [_checkout_part(checkout), *files]))
+        return self._call("uploads", Form(fields, [_json_part("checkout", checkout), *files]))
 
     def receipt(self, upload: object) -> Json:
         return self._call(f"uploads/{upload}")
+
+    def offer_sources(self, upload: object, paths: list[str], *, last: bool) -> Json:
+        """The receipt, which then wants those of the files that the hub lacks."""
+        form = Form({"last": json.dumps(last)}, [_json_part("paths", paths)])
+        return self._call(f"uploads/{upload}/offer", form)
 
     def send_sources(self, upload: object, archive: bytes, *, last: bool) -> None:
         form = Form({"last": json.dumps(last)}, [File("sources", "sources.tar.gz", archive)])
@@ -45,7 +50,7 @@ class Hub:
 
     def end(self, command: str, fields: dict[str, str], checkout: Json | None) -> list[int]:
         """Finish or skip; the ids of the builds concerned."""
-        form = Form(fields, [_checkout_part(checkout)] if checkout else [])
+        form = Form(fields, [_json_part("checkout", checkout)] if checkout else [])
         return list(self._call(command, form, expected="builds")["builds"])
 
     def build(self, build: int) -> Json:
@@ -60,5 +65,5 @@ class Hub:
         return self._transport.call(f"{self.url}/api/v2/{route}{query}", form, expected=expected)
 
 
-def _checkout_part(checkout: Json) -> File:
-    return File("checkout", "checkout.json.gz", gzip.compress(json.dumps(checkout).encode(), 4, mtime=0))
+def _json_part(field: str, value: object) -> File:
+    return File(field, f"{field}.json.gz", gzip.compress(json.dumps(value).encode(), 4, mtime=0))
