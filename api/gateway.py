@@ -1,13 +1,15 @@
 """What has to happen to a request before Django reads it."""
 
-import json
 import re
 from collections.abc import Iterable
 from tempfile import SpooledTemporaryFile
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from django.conf import settings
+from django.http import HttpResponse, JsonResponse
 
+from api.outages import unavailable
+from api.refusals import body_of
 from coverage_hub.engine.errors import InputError
 from coverage_hub.engine.limits import MEGABYTE
 
@@ -33,14 +35,22 @@ def admitting(application: WSGIApplication) -> WSGIApplication:
             elif "chunked" in environ.get("HTTP_TRANSFER_ENCODING", "").lower():
                 _measure(environ)
         except InputError as error:
-            coveralls = {} if environ["PATH_INFO"].startswith("/api/v2/") else {"error": True}
-            body = json.dumps({"code": error.code, "message": error.message, **coveralls}).encode()
-            headers = {"Content-Type": "application/json", "Content-Length": str(len(body))}
-            start_response("413 Content Too Large", [*headers.items()])
-            return [body]
+            body = body_of(error, environ["PATH_INFO"])
+            return _send(JsonResponse(body, status=413, reason="Content Too Large"), start_response)
+        except OSError as error:
+            size = int(environ.get("CONTENT_LENGTH") or 0)
+            if response := unavailable(error, environ["PATH_INFO"], size, environ["wsgi.input"].read):
+                return _send(response, start_response)
+            raise
         return application(environ, start_response)
 
     return admit
+
+
+def _send(response: HttpResponse, start_response: StartResponse) -> Iterable[bytes]:
+    response["Content-Length"] = len(response.content)
+    start_response(f"{response.status_code} {response.reason_phrase}", [*response.items()])
+    return [response.content]
 
 
 def _check_size(environ: WSGIEnvironment, size: int) -> None:
@@ -60,6 +70,8 @@ def _measure(environ: WSGIEnvironment) -> None:
     body = SpooledTemporaryFile(MEGABYTE)  # noqa: SIM115 (it lives as long as the request)
     while chunk := environ["wsgi.input"].read(MEGABYTE):
         _check_size(environ, body.tell() + len(chunk))
+        environ["CONTENT_LENGTH"] = str(body.tell() + len(chunk))  # So far, in case the write fails.
         body.write(chunk)
-    environ["CONTENT_LENGTH"], environ["wsgi.input"] = str(body.tell()), body
+    size = body.tell()
     body.seek(0)
+    environ["CONTENT_LENGTH"], environ["wsgi.input"] = str(size), body

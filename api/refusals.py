@@ -18,3 +18,9 @@ def status_of(error: InputError, default: int = 400) -> int:
 
 def headers_of(error: InputError) -> dict[str, str]:
     return {"Retry-After": "20"} if error.code == "rate_limited" else {}
+
+
+def body_of(error: InputError, path: str) -> dict[str, object]:
+    """For a refusal that is made outside a door's own view. Coveralls' clients look for `error`."""
+    coveralls = {} if path.startswith("/api/v2/") else {"error": True}
+    return {"code": error.code, "message": error.message, **coveralls}

@@ -15,6 +15,7 @@ from django.views.decorators.http import require_safe
 from coverage_hub.builds.models import Build, Upload
 from coverage_hub.forges.models import Conversation, Forge, Posting
 from coverage_hub.operations.models import HubState
+from coverage_hub.operations.stuck import stuck_lanes
 from coverage_hub.repos.models import Repository
 from coverage_hub.work import lanes
 
@@ -62,6 +63,9 @@ def _queues() -> Iterator[str]:
         yield _gauge(f"queue_{name}", meaning, {kind: queue[name] for kind, queue in queues.items()}, by="kind")
     ages = {kind: (now - queue["oldest"]).total_seconds() for kind, queue in queues.items()}
     yield _gauge("queue_age_seconds", "How long the oldest work has been due.", ages, by="kind")
+    stuck = stuck_lanes()
+    by_lane = {lane: int(lane in stuck) for lane in lanes.LANES}
+    yield _gauge("work_stuck", "1 if work is waiting and no worker is doing any.", by_lane, by="lane")
 
 
 def _processing() -> Iterator[str]:

@@ -8,3 +8,10 @@ class HubState(models.Model):
     key_fingerprint = models.CharField(max_length=64)
     cleanup_due_at = models.DateTimeField(default=timezone.now)
     cleaned_at = models.DateTimeField(null=True)
+
+
+class Heartbeat(models.Model):
+    """When any worker last worked in a lane. It is in no backup."""
+
+    lane = models.CharField(max_length=32, primary_key=True)
+    at = models.DateTimeField()

@@ -40,6 +40,7 @@ MIDDLEWARE = [
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
     "coverage_hub.web.middleware.content_security_policy",
+    "api.outages.OutageMiddleware",
 ]
 
 APPEND_SLASH = False

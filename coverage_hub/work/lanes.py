@@ -8,11 +8,12 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any, Generic, TypeVar
 
-from django.db import InterfaceError, OperationalError, close_old_connections
+from django.db import close_old_connections
 from django.db.models import BooleanField, ExpressionWrapper, Q
 
 from coverage_hub.work import leases
 from coverage_hub.work.models import Work
+from coverage_hub.work.outages import outage_of
 
 MOST_ATTEMPTS = 5
 _CONTENDED = 10  # Rows to try before looking again, when other workers are as quick.
@@ -65,16 +66,7 @@ class WorkKind(Generic[W]):
             logger.exception("%s failed on attempt %s", name, row.attempts)
             close_old_connections()
             pause = timedelta(seconds=2 ** min(row.attempts, 8) / 4)
-            leases.postpone(row, pause, counts=not _is_outage(error))
-
-
-def _is_outage(error: Exception) -> bool:
-    """Whether the database was down, busy or full, which is not the fault of a row. A statement too big for it is."""
-    cause = error.__cause__
-    too_big = (
-        getattr(cause, "sqlite_errorname", "") == "SQLITE_ERROR" or str(getattr(cause, "sqlstate", ""))[:2] == "54"
-    )
-    return isinstance(error, OperationalError | InterfaceError) and not too_big
+            leases.postpone(row, pause, counts=not outage_of(error))  # An outage is not the row's fault.
 
 
 LANES: defaultdict[str, list[WorkKind[Any]]] = defaultdict(list)

@@ -13,6 +13,7 @@ from typing import TypeVar
 from django.conf import settings
 from django.db import Error, connection, transaction
 from django.db.models import F, Q, QuerySet
+from django.dispatch import Signal
 from django.utils import timezone
 
 from coverage_hub.repos.models import Repository
@@ -21,6 +22,9 @@ from coverage_hub.work.restarts import keep_running
 
 W = TypeVar("W", bound=Work)
 logger = logging.getLogger(__name__)
+
+# Sent when a task begins, and each time its lease is renewed. The sender is the row's model.
+working = Signal()
 
 
 class LeaseLostError(Exception):
@@ -46,12 +50,13 @@ def holding(row: Work) -> Iterator[None]:
     deadline = time.monotonic() + settings.WORK_TIMEOUT.total_seconds()
 
     def renew() -> None:
-        while not done.wait(settings.WORK_LEASE.total_seconds() / 4):
+        while not done.wait(min(settings.WORK_LEASE, settings.WORK_STUCK).total_seconds() / 4):
             if time.monotonic() > deadline:
                 logger.error("%s %s ran past COVERAGE_HUB_WORK_TIMEOUT_SECONDS", type(row).__name__, row.pk)
                 os._exit(1)  # A thread cannot be stopped, so a hang becomes a crash, and is counted as one.
             try:
                 _ours(row).update(leased_until=timezone.now() + settings.WORK_LEASE)
+                working.send_robust(type(row))
             except Error:
                 logger.warning("Could not renew a lease", exc_info=True)
             finally:
@@ -59,6 +64,7 @@ def holding(row: Work) -> Iterator[None]:
 
     keep_running("The renewal of a lease", renew)
     try:
+        working.send_robust(type(row))
         yield
     finally:
         done.set()

@@ -17,7 +17,7 @@ from coverage_hub.repos import schema
 # A hub that was only started, or looked at, has these rows.
 _NOT_DATA = {
     *("contenttypes.ContentType", "auth.Permission", "sessions.Session"),
-    *("operations.HubState", "accounts.Link", "accounts.SignInAttempt"),
+    *("operations.HubState", "operations.Heartbeat", "accounts.Link", "accounts.SignInAttempt"),
 }
 
 

@@ -13,7 +13,7 @@ from coverage_hub.operations import startup
 from coverage_hub.operations.backup import archive, tables
 
 # A session's key would let the holder of a backup into the running hub.
-_LEFT_OUT = {"sessions.Session", "operations.HubState"}
+_LEFT_OUT = {"sessions.Session", "operations.HubState", "operations.Heartbeat"}
 
 
 def save(file: IO[bytes]) -> None:
