@@ -1,8 +1,9 @@
 PYTHON ?= python3
 BIN := .venv/bin
 UV := .tools/bin/uv
+LOWEST := .tools/lowest
 
-.PHONY: run test test-postgres test-package test-faults release-fixture bench lint format
+.PHONY: run test test-postgres test-package test-lowest test-faults release-fixture bench lint format
 
 run: .venv/.run
 	$(BIN)/coverage-hub serve --demo
@@ -16,6 +17,15 @@ test-postgres:
 # Installs the wheel and the git checkout outside this folder, so it needs the package index.
 test-package: .venv/.test
 	$(BIN)/pytest --numprocesses=2 tests/package/installed.py
+
+# Installs the oldest release of each dependency that pyproject.toml allows, in an environment of its own.
+# The test tools come second, at their newest, and leave those releases in place. The last line tries Celery and psycopg.
+test-lowest: | $(UV)
+	$(UV) venv --quiet --clear --python .tools/bin/python $(LOWEST)
+	$(UV) pip install --quiet --python $(LOWEST) --resolution lowest-direct --editable .
+	$(UV) pip install --quiet --python $(LOWEST) axe-playwright-python pytest pytest-django
+	$(LOWEST)/bin/pytest $(ARGS) $$(grep -v '^#' tests/package/lowest.txt)
+	TEST_STACK=postgres $(LOWEST)/bin/pytest $(ARGS) tests/test_serve.py -k judged_builds
 
 # 500 uploads on each database, while servers and workers are killed. `make test` runs a short form.
 test-faults: .venv/.test
