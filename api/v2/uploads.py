@@ -82,7 +82,9 @@ def send_sources(request: Request, upload_id: int) -> dict[str, int]:
 def finish(request: Request) -> dict[str, list[int]]:
     """Ends the builds of a `run`, or else of a `commit`. If there is none yet, the call is kept for it."""
     form, repository, origin = _admitted(request, FinishForm)
-    return {"builds": [build.pk for build in intake.finish(repository, origin, form.facts(), form.flags())]}
+    failed = form.validated_data["tests_failed"]
+    builds = intake.finish(repository, origin, form.facts(), form.flags(), tests_failed=failed)
+    return {"builds": [build.pk for build in builds]}
 
 
 @writes("Skip a commit", EndedSerializer, SkipForm)

@@ -8,11 +8,11 @@ from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
-from coverage_hub.builds import blobs, sources
+from coverage_hub.builds import blobs, configs, sources
 from coverage_hub.builds.models import Branch, Build, Job, Upload
 from coverage_hub.builds.queue import judge_again
 from coverage_hub.builds.submission import MOST_PATH_BYTES, Payload
-from coverage_hub.engine import codec, config
+from coverage_hub.engine import codec
 from coverage_hub.engine.errors import InputError
 from coverage_hub.engine.figure import Figure
 from coverage_hub.engine.listing import Listing, blob_id
@@ -22,6 +22,11 @@ from coverage_hub.repos.models import Repository
 from coverage_hub.work import leases, tasks
 
 SOURCES_WAIT = timedelta(seconds=60)  # For an uploader that was asked for sources. Each batch starts it anew.
+
+_UNCOMMITTED = (
+    "The work tree has uncommitted changes, so this build will be no base and no badge. "
+    "If CI made the changes, pass --run with its run's id."
+)
 
 _RECEIPT = [
     *("state", "error", "warnings", "matched", "ignored", "unmatched", "unchecked", "seconds"),
@@ -46,10 +51,13 @@ def process(upload: Upload) -> None:
     report, listing = reading.report, _listing(reading, tree)
     upload.state, upload.error, upload.unchecked = Upload.State.PROCESSED, "", not tree.whole
     upload.warnings, upload.unmatched = [*payload.warnings, *reading.warnings], reading.unmatched
-    upload.ignored = list(filter(_likely_config(build).ignores, report.paths))
+    upload.warnings += [_UNCOMMITTED] if build.uncommitted else []
+    upload.ignored = list(filter(configs.likely(build).ignores, report.paths))
     upload.matched = len(report.paths) - len(upload.ignored)
     upload.wanted_sources = _lacking_sources(upload, listing.digests, tree) if payload.sends_sources else {}
     job = {"report": blobs.put_report(report), "listing": blobs.put_value(listing), "totals": report.totals}
+    # A retry that gzips its report again has other bytes, and is the same upload.
+    job["unpacked_content"] = codec.digest(sorted(reading.contents), payload.base_path)
     upload.seconds = time.monotonic() - started
     _conclude(upload, **job, figure=Figure(report.totals))
 
@@ -97,15 +105,6 @@ def _listing(reading: Reading, tree: Listing) -> Listing:
 def _default_build(build: Build) -> Build | None:
     branches = Branch.objects.filter(repository=build.repository, name=build.repository.default_branch)
     return Build.objects.filter(pk__in=branches.values("measured")).first()
-
-
-def _likely_config(build: Build) -> config.Config:
-    """For the receipt alone: a pull request's is its base's, and the base is not chosen yet."""
-    owner = _default_build(build) if build.pull_request else build
-    try:
-        return config.parse(owner.own_config if owner and owner.own_config is not None else build.repository.config)
-    except InputError:  # The build fails for that.
-        return config.Config()
 
 
 def _lacking_sources(upload: Upload, paths: Iterable[str], tree: Listing) -> dict[str, str]:

@@ -27,5 +27,5 @@ def _has_all(inputs: Inputs) -> bool:
     run, base = inputs.run, inputs.base
     ours = Progress([job.slot for job in run.jobs], run.parallel, run.finished, run.codecov)
     return has_ended(
-        ours, base and Progress(required_slots(inputs, inputs.related.lapsed), base.parallel, base.finished)
+        ours, Progress(required_slots(inputs, inputs.related.lapsed), base.parallel, base.finished) if base else None
     )

@@ -17,7 +17,7 @@ def wanted_reports(inputs: Inputs) -> set[str]:
 def wanted_sources(inputs: Inputs) -> set[str]:
     """Both versions of each measured file that has changed since the base, or since a carried job ran."""
     donors = (inputs.judged[entry.id] for entry in inputs.related.donors.values())
-    earlier = [(job.listing.digests.keys(), job.listing) for donor in donors for job in donor.jobs]
+    earlier = [({*job.listing.digests}, job.listing) for donor in donors for job in donor.jobs]
     if base := inputs.base:
         earlier.append(({*inputs.run.report.paths, *inputs.reports[base.report].table.paths}, base.listing))
     now = inputs.run.listing.digests.get
