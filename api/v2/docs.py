@@ -116,7 +116,7 @@ def _kind(value: Json) -> tuple[str, str]:
             kind, shape = _kind(inner)
             return f"{'list' if 'items' in value else 'map'} of {kind}", shape
         case {"enum": choices}:
-            return " | ".join(choices), ""
+            return " | ".join(filter(None, choices)), ""
         case {"oneOf": [pattern, _blank]}:
             return _kind(pattern)
     return _FORMATS.get(value.get("format", "")) or value["type"], ""

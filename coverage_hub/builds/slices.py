@@ -62,9 +62,8 @@ class Slicer:
         parts = {}
         for name, each in self.config.components.items():
             figure = figures.component_figure(each.owns, head, base, self.config)
-            parts[name] = Part(
-                figure, blame and each.gate and gate.judge(each.gate, figure, account.select(each.owns), blame)
-            )
+            verdict = gate.judge(each.gate, figure, account.select(each.owns), blame) if blame and each.gate else None
+            parts[name] = Part(figure, verdict)
         return rows(self.build, Slice.Kind.COMPONENT, parts)
 
     def file_records(self, account: Account) -> list[FileRecord]:

@@ -48,7 +48,8 @@ def _fork_point(build: Entry, history: History, until: str = "") -> str:
     """The nearest first-parent ancestor that the default branch has too, if it comes before `until`."""
     if build.branch == history.default_branch:
         return ""
-    on_default = _commits_of(history.default_branch, build, history)
+    # The merge base also reveals commits of the default branch that no upload has named yet.
+    on_default = _commits_of(history.default_branch, build, history) | {build.merge_base}
     commit = next(iter(build.parents or ()), "")
     for _ in range(len(history.parents) + 1):
         if not commit or commit == until or commit in on_default:

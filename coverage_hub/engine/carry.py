@@ -12,7 +12,7 @@ def carry_sources(build: Entry, base: Entry | None, history: History) -> dict[st
     """The same commit comes first, then the base's line of ancestors."""
     if not build.carryforward:
         return {}
-    same_commit = (each for each in history.at(build.commit) if each.usable and each.id != build.id)
+    same_commit = (each for each in history.at(build.commit) if _can_lend(each) and each.id != build.id)
     # Only what they ran themselves, or two runs of a commit would carry from each other for ever.
     offers = [(each, each.own_flags) for each in sorted(same_commit, key=BY_RUN, reverse=True)]
     wanted = set(build.carryforward)
@@ -26,3 +26,8 @@ def carry_sources(build: Entry, base: Entry | None, history: History) -> dict[st
             if flag in wanted or wanted.intersection(flag.split(",")):
                 sources.setdefault(flag, source)
     return sources
+
+
+def _can_lend(run: Entry) -> bool:
+    """Two workflows of one commit may each be incomplete for want of the other's jobs."""
+    return run.usable or (run.is_evidence and not run.standing.cut_short)

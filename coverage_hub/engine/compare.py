@@ -130,7 +130,8 @@ class _Comparison:
             added = set(self.diff.edits[path].added())
             return lambda line: line in added and (not self.scope.only_patch_is_new or in_patch(line))
         if path in self.diff.added:
-            may_be_old = not self.base.listing.whole and path in self.scope.from_new_jobs
+            # The base did not measure such a file, so only the patch can tell that it was there, or was renamed.
+            may_be_old = path in self.scope.from_new_jobs and (path in self.scope.patch or not self.base.listing.whole)
             return in_patch if may_be_old or self.scope.only_patch_is_new else lambda line: True
         return in_patch if path in self.diff.unaligned else lambda line: False
 

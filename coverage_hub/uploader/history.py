@@ -13,6 +13,7 @@ MAX_COMMITS = 200
 WANTED_DEPTH = 50
 FETCH_SECONDS = 30
 _FETCHED_TARGET = "refs/coverage-hub/target"
+_USUAL_DEFAULTS = ("main", "master")
 _DOCUMENTATION = (".md", ".rst", ".adoc", ".png", ".jpg", ".jpeg", ".gif", ".svg", ".webp", ".ico")
 
 
@@ -33,7 +34,7 @@ class History:
         self._shallow = git.ask("rev-parse", "--is-shallow-repository") == "true"
         self._fetch_until = time.monotonic() + (FETCH_SECONDS if fetch else 0)
 
-    def describe(self, *, pull_request: bool, test_merge: bool, target: str | None) -> dict[str, Any]:
+    def describe(self, *, pull_request: bool, test_merge: bool, target: str | None, branch: str = "") -> dict[str, Any]:
         """The keys of the checkout document that come from history. What cannot be had is left out."""
         sha, parents = self._commit.sha, self._commit.parents
         if self._shallow and self._count("--first-parent", sha) < WANTED_DEPTH:
@@ -48,6 +49,9 @@ class History:
         }
         if merge_base:
             facts["merge_base"] = merge_base
+        elif branch and not pull_request and branch not in _USUAL_DEFAULTS and (fork_point := self._merge_base(None)):
+            # The hub must not blame a push for the default branch's commits, even those that CI has not built yet.
+            facts["merge_base"] = fork_point
         if start := (first_parent if test_merge else merge_base):
             facts["patch"] = own_lines(self._git, start, sha)
         return facts
@@ -58,7 +62,7 @@ class History:
         return {sha: parents or self._git.parents(sha) for sha, *parents in rows}
 
     def _merge_base(self, target: str | None) -> str | None:
-        names = [target] if target else ["HEAD", "main", "master"]
+        names = [target] if target else ["HEAD", *_USUAL_DEFAULTS]
         refs = [f"{place}/{name}" for name in names for place in ("refs/remotes/origin", "refs/heads")]
         # A fork's own branch may be called main too, and then its tip is the tested commit.
         tip = next((tip for tip in map(self._git.resolve, refs) if tip and tip != self._commit.sha), None)

@@ -66,6 +66,7 @@ class Job:
                 pull_request="pull_request" in self.fields,
                 test_merge=self.commit.parents[1:] == [self.fields.get("head")],
                 target=self.fields.get("target"),
+                branch=self.fields.get("branch", ""),
             )
             document.update(history, files=self.sources.files, modified=self.sources.modified)
         return document

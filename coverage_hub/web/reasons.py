@@ -37,8 +37,10 @@ def reasons(build: Build, components: Sequence[Slice] = ()) -> list[Reason]:
 def _reason(build: Build, finding: Finding) -> Reason:
     doubt = sentences.LABELS[finding.outcome] if finding.doubt else ""
     reason = Reason(finding.scope, finding.rule.value, sentences.message(finding), doubt=doubt)
-    if finding.rule not in _GROUP_BY_RULE or not build.report:
+    if finding.rule not in _GROUP_BY_RULE:
         return reason
+    if not build.report:  # Its line data has been cleared.
+        return _with_places(reason, finding)
     key = _GROUP_BY_RULE[finding.rule]
     found = changes.stored(build) if build.base and build.account else None
     in_account = {file.change.path: file for file in found.by_group[key]} if found else {}
@@ -52,14 +54,19 @@ def _reason(build: Build, finding: Finding) -> Reason:
         return Listed(changes.GROUPS[key], links, len(spans) - len(links))
 
     if finding.counted_files:  # Such a file has no lines to link to.
-        claim = (
-            f"{reason.claim} ({sentences.places(finding)})" if doubt else f"{reason.claim}: {sentences.places(finding)}"
-        )
-        return reason._replace(claim=claim, url=_changes_url(build, finding, key if in_account else Kind.UNALIGNED))
+        url = _changes_url(build, finding, key if in_account else Kind.UNALIGNED)
+        return _with_places(reason, finding)._replace(url=url)
     places = [(path, listed(path)) for path in islice(finding.lines, _MOST_FILES)]
     linked = in_account and (finding.recorded or not in_account.keys().isdisjoint(finding.lines))
     url = _changes_url(build, finding, key) if linked else ""
     return reason._replace(url=url, places=places, more_files=len(finding.lines) - len(places))
+
+
+def _with_places(reason: Reason, finding: Finding) -> Reason:
+    """The places as text, for when no page shows their lines."""
+    if not (places := sentences.places(finding)):
+        return reason
+    return reason._replace(claim=f"{reason.claim} ({places})" if reason.doubt else f"{reason.claim}: {places}")
 
 
 def _changes_url(build: Build, finding: Finding, lines: str) -> str:

@@ -61,7 +61,7 @@ CASES = {
         [on_main(1, "Y", run_order=10), on_main(2, "Z", run_order=12)],
         (1, Reason.PREVIOUS, False),
     ),
-    "no ancestry: a new branch": (Entry(9, "X", "next"), [A, B], (2, Reason.LATEST, False)),
+    "no ancestry: a new branch": (Entry(9, "X", "next"), [A, B], (2, Reason.LATEST, True)),
     "no ancestry: a pull request": (pull("X"), [A, B], (2, Reason.LATEST, True)),
     "no ancestry: a pull request's target": (
         pull("X", target="next"),

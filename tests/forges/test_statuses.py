@@ -95,7 +95,8 @@ def test_it_is_pending_once_while_jobs_are_outstanding_and_an_error_if_one_never
     assert (shop.states(), forge.comments(number)) == ({"coverage-hub": "pending"}, [])
     shop.repo.finish("2")
     status = forge.statuses(shop.head)["coverage-hub"]
-    assert (status["state"], status["description"]) == ("error", "60.0% so far. missing c")
+    assert status["state"] == "error"
+    assert status["description"] == "60.0% so far. missing c. Run the job again, or retire it if it is gone for good"
     assert "No verdict" in forge.comments(number)[0].body
 
     shop.report(jobs["c"], run=2, flag_name="c", parallel=True, pull_request=number)

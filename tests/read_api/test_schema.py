@@ -17,6 +17,7 @@ from tests.support.client import sha, visible_text
 from tests.support.clones import lcov
 
 CHECKS = [not_a_server_error, status_code_conformance, content_type_conformance, response_schema_conformance]
+FORM = "multipart/form-data"
 EXAMPLES = int(os.environ.get("TEST_EXAMPLES", 6))  # For each route: with valid input, and again with invalid input.
 
 
@@ -81,4 +82,7 @@ def test_generated_requests_get_no_500_and_only_replies_that_the_schema_describe
                 send(case)
 
             explore()
+    # These need one of several optional fields, which generated requests hit only by luck.
+    for route, fields in (("uploads", ("commit", "branch", "report")), ("finish", ("commit",))):
+        send(schema[f"/api/v2/{route}"]["POST"].Case(body=with_real(dict.fromkeys(fields)), media_type=FORM))
     assert succeeded == {operation.label for operation in operations}

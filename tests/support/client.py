@@ -42,6 +42,10 @@ class Repo:
         assert reply.status_code == 202, reply.text
         return self.build(self.receipt(reply.json()["id"])["build"])
 
+    def send_sources(self, upload_id, archive):
+        route, files = f"/api/v2/uploads/{upload_id}/sources", {"sources": archive}
+        self.hub.http.post(route, data={"last": True}, files=files, headers=self._authorization).raise_for_status()
+
     def finish(self, run, **fields):
         reply = self.post("finish", run=run, **fields)
         assert reply.status_code == 202, reply.text

@@ -222,16 +222,24 @@ def test_branches_are_blended_in_only_on_request(repo, config, headline):
     assert repo.upload(report, commit=sha(1), checkout={"config": config})["headline"] == f"{headline}. first build"
 
 
-@pytest.mark.parametrize(("own_hits", "broken"), [(1, []), (0, ["patch"])])
-def test_with_an_approximate_base_only_the_pull_requests_own_lines_can_fail_it(project, own_hits, broken):
+@pytest.mark.parametrize(
+    ("own_hits", "kept", "state", "found"),
+    [
+        (1, 10, "complete", {}),
+        (1, 6, "incomplete", {"lost_lines": "undecided"}),
+        (0, 6, "complete", {"patch": "broken", "lost_lines": "undecided"}),
+    ],
+)
+def test_with_an_approximate_base_only_the_pull_requests_own_lines_can_fail_it(project, own_hits, kept, state, found):
     project.commit({"app.py": numbered(10)})
     project.upload({"app.py": [1] * 10})
     project.commit({"theirs.py": numbered(50, "theirs")})
     project.git("switch", "-c", "topic")
     project.commit({"ours.py": numbered(5, "ours")})
-    hits = {"app.py": hit(10, (1, 6)), "theirs.py": [0] * 50, "ours.py": [own_hits] * 5}
+    hits = {"app.py": hit(10, (1, kept)), "theirs.py": [0] * 50, "ours.py": [own_hits] * 5}
     build = project.upload(hits, pull_request=7)
-    assert (build["base"]["approximate"], build["change"]["new_lines"], rules(build)) == (True, 5, broken)
+    assert (build["base"]["approximate"], build["change"]["new_lines"], build["state"]) == (True, 5, state)
+    assert {each["rule"]: each["outcome"] for each in build["findings"]} == found
 
 
 def test_a_carried_job_is_carried_on_and_keeps_its_origin(repo):

@@ -8,6 +8,7 @@ import pytest
 from tests.support.client import sha
 from tests.support.clones import lcov, numbered
 from tests.support.project import hit
+from tests.web.site import visit
 
 DEADLINE = timedelta(minutes=30)
 
@@ -138,7 +139,7 @@ def test_a_force_pushed_head_that_uploads_last_does_not_stand_for_the_pull_reque
     project.upload({"app.py": hit(11, (1, 5))}, pull_request=7, run=5001, branch="topic")
     page = repo.hub.http.get(f"/{repo.slug}/pull/7", follow_redirects=True).text
     assert 0 <= page.index(new[:7]) < page.find(old[:7]) % len(page)
-    assert "58.333% (+8.3%) from 50.0%" in page.replace("&#43;", "+") or "58.333%" in page
+    assert visit(repo.hub, f"/{repo.slug}/pull/7").one(".headline").text == "58.333% (+8.3%) from 50.0%"
 
 
 @pytest.mark.parametrize(("uncovered_new", "passes"), [(0, True), (10, False)])
@@ -242,14 +243,16 @@ def test_a_flag_that_did_not_run_is_carried_forward(project, monorepo):
     assert {job["flag"]: job["carried_from"] for job in build["jobs"]} == {"web": None, "api": monorepo["id"]}
 
 
-def test_an_edited_file_is_not_carried(project, repo, monorepo):
+def test_an_edited_file_is_carried_through_the_diff_and_awaits_its_job(project, repo, monorepo):
     project.commit({"api/b.py": "# moved down\n" + numbered(40, "b")})
     project.upload({"web/w.js": hit(50, (1, 40))}, run=2, flag="web", parallel=True)
     build = project.finish(run=2, carryforward="all")
-    assert (build["state"], counts(build), passed(build)) == ("complete", (90, 110), True)
-    assert changed(build, "unmeasured_lines", "lost_lines") == (40, 0)
-    assert build["unmeasured_files"] == ["api/b.py"]
-    assert repo.get(f"/api/v2/builds/{build['id']}/file", path="api/b.py").status_code == 404
+    assert (build["state"], counts(build), build["verdict"]) == ("incomplete", (120, 150), None)
+    assert changed(build, "unmeasured_lines", "lost_lines") == (0, 0)
+    [finding] = build["findings"]
+    assert "api did not run on the changes to api/b.py. Run api on this commit." in finding["message"]
+    lines = repo.get(f"/api/v2/builds/{build['id']}/file", path="api/b.py").json()["lines"]
+    assert lines == {str(number): hits for number, hits in enumerate(hit(40, (1, 30)), 2)}
 
 
 @pytest.mark.parametrize(

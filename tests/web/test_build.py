@@ -114,7 +114,8 @@ def test_a_build_waits_for_its_jobs_and_names_the_one_that_never_came(hub, ci, r
 
     hub.let_pass(timedelta(minutes=30))
     incomplete = visit(hub, url)
-    assert "Incomplete No upload came from e2e, so there is no verdict." in incomplete.one(".banner")
+    assert "Incomplete Undecided: Lost lines could not be checked" in incomplete.one(".banner")
+    assert "no upload came from e2e. Run the job again, or retire it" in incomplete.one(".banner")
     assert "e2e Missing" in incomplete.one("#jobs")
     assert visit(hub, f"/{SLUG}").one(".standing strong").text == "100.0%"
 
@@ -137,8 +138,10 @@ def test_builds_without_a_figure_say_why(hub, repo):
 def test_a_failure_by_counts_opens_the_files_that_were_counted(hub, repo):
     repo.upload(lcov({"a.py": [1] * 4}), commit=sha(1))
     page = visit(hub, repo.upload(lcov({"a.py": [1] * 4 + [0] * 5}), commit=sha(2))["url"])
-    assert "5 uncovered: a.py (by counts)" in page.one(".reason")
-    assert "0 uncovered before, 5 now" in page.one(".reason").follow("0 of 5").one(".excerpt")
+    broken, unchecked = page.all(".reason")
+    assert "5 uncovered: a.py (by counts)" in broken
+    assert "0 uncovered before, 5 now" in broken.follow("0 of 5").one(".excerpt")
+    assert "Not checked: Lost lines could not be checked: no source was sent for a.py" in unchecked
 
 
 def test_a_module_that_left_the_report_and_one_that_never_joined_are_named(hub, ci):

@@ -31,9 +31,16 @@ def tests_failed(run: Run) -> bool:
     return run.tests_failed or any(job.tests_failed and job.attempt == last[job.slot] for job in run.jobs)
 
 
-def earlier_runs(run: Run) -> Iterator[list[Job]]:
-    """The build's jobs as they stood before its latest attempts. An attempt whose tests failed tells nothing."""
-    waiting = sorted((job for job in run.replaced if not job.tests_failed), key=lambda job: (job.attempt, job.id))
+def earlier_runs(run: Run, gate: Gate) -> Iterator[list[Job]]:
+    """The build's jobs as they stood before its latest attempts."""
+    covered = {job.slot: job.totals.covered_lines for job in run.jobs}
+
+    def was_whole(job: Job) -> bool:
+        """One job's crash must not hide what the other jobs' attempts show."""
+        shortfall = covered.get(job.slot, 0) - job.totals.covered_lines
+        return not job.tests_failed and not gate.is_mass(shortfall, run.report.totals.covered_lines)
+
+    waiting = sorted(filter(was_whole, run.replaced), key=lambda job: (job.attempt, job.id))
     for _ in range(_MOST_EARLIER_RUNS):
         jobs = list(run.jobs)
         latest = {job.slot: job for job in waiting}

@@ -71,9 +71,11 @@ def unmeasured_changes(
     changed: Collection[str], added: Collection[str], inputs: Inputs, carried: Sequence[CarriedJob]
 ) -> dict[str, set[str]]:
     """Of these changed files, those that only a carried flag would have measured or run, with those flags."""
-    ran = set(inputs.run.report.paths)
+    # Another run of this very commit did measure the changes.
+    current = {flag for flag, donor in inputs.related.donors.items() if donor.commit == inputs.build.commit}
+    ran = paths_of([*inputs.run.jobs, *(each.job for each in carried if each.job.slot.flag in current)], inputs.reports)
     flags_by_file, flags_by_folder = defaultdict(set), defaultdict(set)
-    for each in carried:
+    for each in (each for each in carried if each.job.slot.flag not in current):
         for path in each.job.listing.digests:
             flags_by_file[path].add(each.job.slot.flag)
             for folder in _folders(path):

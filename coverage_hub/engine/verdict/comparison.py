@@ -25,8 +25,6 @@ class Comparison:
     retired: Sequence[Slot] = ()  # Those that it may do without.
     # The lines of the change's own diff that the account cannot class, as their file has no source or no base.
     patched: LineStates = field(default_factory=dict)
-    # With an approximate base: the lines that are new since then, but outside the change's own diff.
-    others_new: LineStates = field(default_factory=dict)
 
 
 def compare_with_base(inputs: Inputs, measured: Measurement, head: Side) -> Comparison:
@@ -59,7 +57,6 @@ def compare_with_base(inputs: Inputs, measured: Measurement, head: Side) -> Comp
         absent,
         retired=[slot for slot in left_out if slot not in absent],
         patched=_in_patch((file.path for file in account.files if file.unaligned), head, patch),
-        others_new=_others_new(account, changes) if scope.only_patch_is_new else {},
     )
 
 
@@ -93,7 +90,9 @@ def from_new_jobs(jobs: Sequence[Job], base_jobs: Sequence[Job], reports: Mappin
 def _succeeded(inputs: Inputs, base: Judged, retired: Iterable[Slot]) -> list[Slot]:
     """The retired jobs that were only renamed. Their lines are compared like any others."""
     new = _under_new_flags(inputs.run.jobs, base.jobs)
-    return [slot for slot in retired if taken_over([job for job in base.jobs if job.slot == slot], new, inputs.reports)]
+    found = [slot for slot in retired if taken_over([j for j in base.jobs if j.slot == slot], new, inputs.reports)]
+    # Shards report the same files, so one that arrived must not stand for another that did not.
+    return found if len(new) >= len(found) else []
 
 
 def _under_new_flags(jobs: Sequence[Job], base_jobs: Sequence[Job]) -> list[Job]:
@@ -111,16 +110,3 @@ def _in_patch(paths: Iterable[str], head: Side, patch: Patch) -> LineStates:
         }
 
     return {path: states(path) for path in paths}
-
-
-def _others_new(account: Account, changes: Diff) -> LineStates:
-    found = {}
-    for file in account.files:
-        added = set(changes.edits[file.path].added()) if file.path in changes.edits else set()
-        found[file.path] = {
-            line.number: bool(line.covered)
-            for line in file.lines
-            if line.kind is Kind.NEWLY_MEASURED and not line.moved_from
-            if file.path in changes.added or line.line in added
-        }
-    return found

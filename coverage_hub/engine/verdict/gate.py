@@ -47,8 +47,7 @@ class GateCheck:
     def _account(self) -> Account:
         return self.comparison.account.select(self.owns) if self.owns else self.comparison.account
 
-    @cached_property
-    def _own_patch(self) -> Finding | None:
+    def _patch(self) -> Finding | None:
         if self.doubts.diff_known:
             return rules.patch(self.gate, self._account, self._ours(self.comparison.patched))
         return rules.patch(self.gate, self._account, by_counts=True)
@@ -56,12 +55,9 @@ class GateCheck:
     @cached_property
     def _apparent(self) -> list[Finding]:
         """The rules that the figures break, whoever's doing that is."""
-        gate, account, comparison = self.gate, self._account, self.comparison
-        patch = self._own_patch
-        if not patch and (others_new := self._ours(comparison.others_new)):
-            patch = rules.patch(gate, account, self._ours(comparison.patched), others_new)
+        gate, account = self.gate, self._account
         totals = rules.minimum(gate, self.figure, account), rules.max_drop(gate, self.figure, account)
-        return [each for each in (patch, rules.lost_lines(gate, account), *totals) if each]
+        return [each for each in (self._patch(), rules.lost_lines(gate, account), *totals) if each]
 
     def _of_a_broken_run(self, doubt: Doubt) -> Iterator[Finding]:
         """Nothing that such a run lacks can be held against the change."""
@@ -75,7 +71,7 @@ class GateCheck:
         doubts, of_the_total = self.doubts, finding.rule in (Rule.MINIMUM, Rule.MAX_DROP)
         if of_the_total and (stale := self._ours(doubts.stale)):
             return finding.doubted(Outcome.UNDECIDED, _carried(stale))
-        in_own_diff = finding is self._own_patch and doubts.blame is not Blame.NOTHING
+        in_own_diff = finding.rule is Rule.PATCH and doubts.blame is not Blame.NOTHING
         if finding.rule is Rule.MINIMUM or doubts.blame is Blame.EVERYTHING or in_own_diff:
             return finding
         doubt = doubts.base or Doubt(Cause.NO_BASE)
@@ -86,6 +82,8 @@ class GateCheck:
         doubts = self.doubts
         if unmeasured := self._ours(doubts.unmeasured):
             yield Finding(Rule.PATCH, Outcome.UNDECIDED, doubt=_carried(unmeasured))
+        elif self.gate.minimum is not None and (stale := self._ours(doubts.stale)):
+            yield Finding(Rule.MINIMUM, Outcome.UNCHECKED, doubt=_carried(stale))  # Other people's changes.
         if total(lacking := self._ours(doubts.fall.lacking)) > self.gate.lost_lines:
             outcome = Outcome.UNDECIDED if doubts.fall.lacks_a_mass else Outcome.UNCHECKED
             yield Finding(
@@ -96,6 +94,8 @@ class GateCheck:
             return  # The rest holds for the whole build alike, and is said once.
         if doubts.base and doubts.base.cause is not Cause.UNBUILT_BASE:
             yield Finding(Rule.LOST_LINES, Outcome.UNCHECKED, doubt=doubts.base)
+            if doubts.base.cause is Cause.NO_BASE and not doubts.diff_known:
+                yield Finding(Rule.PATCH, Outcome.UNCHECKED, doubt=doubts.base)
         if self.comparison.retired and self._account.effects()[Kind.UNMEASURED].covered:
             retired = tuple(slot.label for slot in self.comparison.retired)
             yield Finding(Rule.LOST_LINES, Outcome.UNCHECKED, doubt=Doubt(Cause.RETIRED_JOB, retired))

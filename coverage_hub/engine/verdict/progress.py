@@ -26,6 +26,7 @@ def timed_out(inputs: Inputs) -> bool:
 def _has_all(inputs: Inputs) -> bool:
     run, base = inputs.run, inputs.base
     ours = Progress([job.slot for job in run.jobs], run.parallel, run.finished, run.codecov)
-    return has_ended(
-        ours, Progress(required_slots(inputs, inputs.related.lapsed), base.parallel, base.finished) if base else None
-    )
+    theirs = Progress(required_slots(inputs, inputs.related.lapsed), base.parallel, base.finished) if base else None
+    # A build may show that its own base was cut short. Losing that base must not reopen it and so undo the proof.
+    short_runs = (each for each, _ in inputs.related.same_code if each.standing.cut_short)
+    return has_ended(ours, theirs) or any(not absent_jobs(ours.slots, each.slots) for each in short_runs)

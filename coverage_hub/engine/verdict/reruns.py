@@ -75,7 +75,7 @@ def _sides(witness: Judged, lost: Lines, listing: Listing) -> tuple[Side, Side]:
 
 
 def _earlier_attempts(inputs: Inputs, measured: Measurement) -> Iterator[_Rerun]:
-    for jobs in attempts.earlier_runs(inputs.run):
+    for jobs in attempts.earlier_runs(inputs.run, inputs.config.gate):
         own = merge_all(inputs.reports[job.report].report() for job in jobs)
         outline = Outline.of(with_carried(own, measured.carried, inputs))
         yield _Rerun("an earlier attempt", inputs.build.id, Side(outline, measured.listing))

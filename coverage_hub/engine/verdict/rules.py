@@ -31,11 +31,11 @@ def blame_for(*, approximate: bool, own_diff: bool, ancestry: bool) -> Blame:
     return Blame.NOTHING if ancestry else Blame.NEW_AND_UNALIGNED_LINES
 
 
-def patch(gate: Gate, account: Account, *more: LineStates, by_counts: bool = False) -> Finding | None:
+def patch(gate: Gate, account: Account, more: LineStates | None = None, *, by_counts: bool = False) -> Finding | None:
     """On the account's new lines and `more`. `by_counts` adds the rise in uncovered lines of files with no source."""
     uncovered: Lines = account.lines(Kind.NEW, covered=False)
     covered = total(account.lines(Kind.NEW, covered=True))
-    for path, states in (each for lines in more for each in lines.items()):
+    for path, states in (more or {}).items():
         covered += sum(states.values())
         if missing := [line for line, ran in states.items() if not ran]:
             uncovered[path] = sorted([*uncovered.get(path, ()), *missing])
