@@ -3,7 +3,7 @@ BIN := .venv/bin
 UV := .tools/bin/uv
 LOWEST := .tools/lowest
 
-.PHONY: run test test-postgres test-package test-lowest test-faults release-fixture bench lint format
+.PHONY: run test test-postgres test-package test-lowest test-faults simulate release-fixture bench lint format
 
 run: .venv/.run
 	$(BIN)/coverage-hub serve --demo
@@ -31,6 +31,10 @@ test-lowest: | $(UV)
 test-faults: .venv/.test
 	TEST_LONG_FORM=1 $(BIN)/pytest tests/operations/test_faults.py -k acknowledged -s
 	TEST_LONG_FORM=1 TEST_STACK=postgres $(BIN)/pytest tests/operations/test_faults.py -k acknowledged -s
+
+# Plays 10,000 generated histories against the verdict. `make test` plays a hundred.
+simulate: .venv/.test
+	$(BIN)/python -m tests.simulator $(ARGS)
 
 # Writes this release's data set into tests/operations/releases/, for every later release to open.
 release-fixture: .venv/.test

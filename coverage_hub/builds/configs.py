@@ -7,7 +7,9 @@ from coverage_hub.engine.verdict.configuration import applicable
 
 
 def text_for(build: Build, base: Build | None) -> str:
-    return _text(build, base, build.settings_config, build.chosen_config)
+    if build.chosen_config is not None:  # A maintainer asked for it.
+        return build.chosen_config
+    return applicable(build, base, pull_request=bool(build.pull_request), settings=build.settings_config)
 
 
 def likely(build: Build) -> config.Config:
@@ -15,24 +17,20 @@ def likely(build: Build) -> config.Config:
     if build.slots:
         return config.parse(build.config)
     latest = _latest_of_target(build)
-    # Before its own file is known, a push most likely has the one that its branch had.
-    stand_in = latest if latest and build.own_config is None and not build.tree else build
+    if build.own_config is None and not build.tree:
+        # Before its own file is known, a push most likely has the one that its branch had.
+        text = applicable(build, latest, pull_request=True, settings=build.settings_config)
+    else:
+        text = text_for(build, latest)
     try:
-        return config.parse(_text(stand_in, latest, build.settings_config, build.chosen_config))
+        return config.parse(text)
     except InputError:  # The build fails for that.
         return config.Config()
 
 
 def todays(build: Build) -> str:
     """What a pull request would be judged by if it started from its target today."""
-    return _text(build, _latest_of_target(build), build.repository.config, None)
-
-
-def _text(build: Build, base: Build | None, settings: str, chosen: str | None) -> str:
-    bases = base.own_config if base else None
-    return applicable(
-        pull_request=bool(build.pull_request), own=build.own_config, bases=bases, settings=settings, chosen=chosen
-    )
+    return applicable(build, _latest_of_target(build), pull_request=True, settings=build.repository.config)
 
 
 def _latest_of_target(build: Build) -> Build | None:

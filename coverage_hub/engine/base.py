@@ -81,12 +81,24 @@ def _by_ancestry(build: Entry, history: History) -> Found:
     start, reason = origin
     if base := _best(build, history, history.at(start)):
         return base, reason
-    if base := _best(build, history, history.with_code(history.code_digests.get(start, ""))):
+    if base := _best(build, history, _stand_ins(start, build, history)):
         return base, Reason.ANCESTOR if reason is Reason.ANCESTOR else Reason.SAME_CODE
     for ancestor in history.ancestors(start):
         if base := _best(build, history, history.at(ancestor)):
             return base, Reason.ANCESTOR
     return None
+
+
+def _stand_ins(start: str, build: Entry, history: History) -> list[Entry]:
+    """The builds of the same code as `start`, apart from those that might take this build for their base in turn."""
+    builds = history.with_code(history.code_digests.get(start, ""))
+    ancestors = set(history.ancestors(start)) if builds else set()
+
+    def started_from_this_code(other: Entry) -> bool:
+        its_start, _ = stated_start(other.pull_request, other.parents or (), other.head, other.merge_base)
+        return history.code_digests.get(its_start) == build.code_digest
+
+    return [each for each in builds if each.commit in ancestors or not started_from_this_code(each)]
 
 
 def stated_start(pull_request: int | None, parents: Sequence[str], head: str, merge_base: str) -> tuple[str, Reason]:

@@ -30,4 +30,4 @@ def carry_sources(build: Entry, base: Entry | None, history: History) -> dict[st
 
 def _can_lend(run: Entry) -> bool:
     """Two workflows of one commit may each be incomplete for want of the other's jobs."""
-    return run.usable or (run.is_evidence and not run.standing.cut_short)
+    return run.is_evidence and not run.standing.cut_short

@@ -72,6 +72,7 @@ def diff(base: Side, head: Side, sources: Mapping[str, bytes]) -> Diff:
     deleted = {path for path in paths if not head.has(path)}
     added = {path for path in paths if not base.has(path)}
     renamed = _renames(base, head, deleted, added, sources)
+    renamed |= _unmeasured_renames(base, head, deleted, added - {*renamed.values()})
     result = Diff(added - set(renamed.values()), deleted - renamed.keys(), renamed)
 
     for path in {*paths, *renamed.values()} - deleted - result.added:
@@ -112,6 +113,15 @@ def _renames(
         return lambda path: side.digest(path) not in sources and (posixpath.basename(path), *side.outline.lines(path))
 
     return renames | _pair_up(deleted - renames.keys(), shape(base), added - {*renames.values()}, shape(head))
+
+
+def _unmeasured_renames(base: Side, head: Side, deleted: set[str], added: set[str]) -> dict[str, str]:
+    """A file that the base had under another name is not new, even if the base did not measure it."""
+    if not (added and base.listing.whole and head.listing.whole):
+        return {}
+    return _pair_up(
+        base.listing.digests.keys() - head.listing.digests.keys() - deleted, base.digest, added, head.digest
+    )
 
 
 def _pair_up(

@@ -95,9 +95,20 @@ class Entry(Struct, frozen=True):
         return self.run_order < other.run_order
 
 
-def are_twins(build: Entry, setup: str, coverage: str) -> bool:
-    """Whether a run of the same code had the same jobs as one with this `setup`, yet covered other lines."""
-    return build.setup == setup and build.coverage != coverage
+def are_twins(build: Entry, other: Entry) -> bool:
+    """Whether two runs of the same code ran the same jobs, and may have covered other lines."""
+    if build.carryforward or other.carryforward:
+        return bool(flags_run_alike(build, other))
+    return build.setup == other.setup and build.coverage != other.coverage
+
+
+def flags_run_alike(build: Entry, other: Entry) -> set[str]:
+    """The flags under which both builds ran the same jobs themselves."""
+
+    def jobs(each: Entry, flag: str) -> list[Slot]:
+        return sorted(slot for slot in each.slots if slot.flag == flag)
+
+    return {flag for flag in build.own_flags & other.own_flags if jobs(build, flag) == jobs(other, flag)}
 
 
 def _run_comparison(one: Entry, other: Entry) -> int:
@@ -171,7 +182,7 @@ class History:
 
     def twins(self, build: Entry) -> list[tuple[Entry, int]]:
         """Builds of the same code and jobs that covered other lines, and how many builds ago each was."""
-        return [(each, age) for each, age in self.same_code(build) if are_twins(each, build.setup, build.coverage)]
+        return [(each, age) for each, age in self.same_code(build) if are_twins(build, each)]
 
     def witnesses(self, build: Entry, base: Entry | None = None) -> list[Entry]:
         """Builds that saw lines flip, apart from those whose evidence the base hands down."""

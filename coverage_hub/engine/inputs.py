@@ -8,7 +8,7 @@ from coverage_hub.engine.related import related_to
 def inputs_of(build: Entry, history: History) -> str:
     related = related_to(build, history, witnesses=build.has_losses)
     choice = related.choice
-    twins = [(twin, age) for twin, age in related.same_code if are_twins(twin, build.setup, build.coverage)]
+    twins = [(twin, age) for twin, age in related.same_code if are_twins(build, twin)]
     # These are left out when empty, so that an upgrade outdates no result that release 0.1.0 stored.
     doubts = related.base_confirmed, [twin.id for twin, _ in twins if twin.standing.cut_short]
     return codec.digest(

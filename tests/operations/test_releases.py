@@ -1,6 +1,8 @@
 """What each release wrote still opens, and says the same. In the second pass it goes from SQLite into PostgreSQL."""
 
+import inspect
 import json
+import pkgutil
 
 import pytest
 
@@ -46,3 +48,13 @@ def test_a_releases_data_opens_and_its_history_goes_on(hub, settings, backup):
     newest, *older = shop.builds()
     assert newest["base"]["commit"] == sha("b")
     assert newest["id"] > max(build["id"] for build in older)
+
+
+@pytest.mark.parametrize("listing", sorted(data_set.RELEASES.glob("*.names")), ids=lambda listing: listing.stem)
+def test_every_name_of_a_release_is_still_there_with_its_parameters(listing):
+    for line in listing.read_text().splitlines():
+        module, name, *parameters = line.split()
+        found = pkgutil.resolve_name(f"{module}:{name}")
+        if parameters and not isinstance(found, property):
+            now = [each for each in inspect.signature(found).parameters if each not in ("self", "cls")]
+            assert [each for each in now if each in parameters] == parameters, line

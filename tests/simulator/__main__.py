@@ -33,7 +33,7 @@ def main():
 def _attempt(seed):
     try:
         return simulate(seed)
-    except AssertionError as error:
+    except Exception as error:
         print(f"Seed {seed}: {error}", flush=True)
         return Counter(counterexamples=1, histories=1)
 

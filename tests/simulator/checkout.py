@@ -37,7 +37,9 @@ class Checkout:
     @cached_property
     def contents(self):
         tree = self._commit.tree
-        texts = {path: "".join(f"value_{n} = compute({n}, limit)\n" for n in tree.lines_of(path)) for path in tree.files}
+        texts = {
+            path: "".join(f"value_{n} = compute({n}, limit)\n" for n in tree.lines_of(path)) for path in tree.files
+        }
         texts |= {path: f"check({sorted(test.lines)})\n" for path, test in tree.tests.items()}
         texts |= {"ci.yml": str(tree.flags), "NOTES.md": str(tree.notes)}
         return {path: text.encode() for path, text in sorted(texts.items())}

@@ -54,7 +54,9 @@ class Evidence:
     def is_whole(self, run):
         latest = self.latest(run)
         has_ended = run in self._finished or not self.world.parallel
-        return has_ended and all(job in latest and not (latest[job].cut or latest[job].tests_failed) for job in run.jobs)
+        return has_ended and all(
+            job in latest and not (latest[job].cut or latest[job].tests_failed) for job in run.jobs
+        )
 
     def is_sound(self, run):
         """Whether any hub has to accept the run as the truth about its commit."""
@@ -125,7 +127,9 @@ class Evidence:
 
     def lacks_an_unknown_job(self, run):
         """Whether the run is without a job that its base may be without too."""
-        return len(self.latest(run)) < len(self.world.jobs) and self.base_lacks_a_job(run.commit)
+        commit = run.commit
+        renamed = self._retired and any(each.tree.flags != commit.tree.flags for each in commit.ancestors())
+        return len(self.latest(run)) < len(self.world.jobs) and (renamed or self.base_lacks_a_job(commit))
 
     def base_lacks_a_job(self, commit):
         unseen = self.unseen(commit.start).values() if commit.start else [Unknowable.NO_BASE]

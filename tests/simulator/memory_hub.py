@@ -96,10 +96,16 @@ class MemoryHub:
             tests_failed=upload.tests_failed,
             listing=listing,
         )
-        self._sources |= {checkout.files[path]: checkout.contents[path] for path in build.commit.tree.files}
+        wanted = {*report.paths, *self._measured_on_main()} & checkout.files.keys()
+        self._sources |= {checkout.files[path]: checkout.contents[path] for path in wanted}
         build.finished |= upload.run in self._finished_early
         build.deadline = self._now + WAIT
         self._due.add(upload.run)
+
+    def _measured_on_main(self):
+        on_main = {each.entry.id: each for each in self._builds.values() if each.entry.is_on("main")}
+        latest = self._history().newest(each.entry for each in on_main.values() if each.entry.complete)
+        return on_main[latest.id].result.measurement.report.paths if latest else ()
 
     def _finish(self, run):
         if run in self._builds or self._world.filtered:

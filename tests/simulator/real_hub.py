@@ -6,6 +6,7 @@ from datetime import timedelta
 
 from coverage_hub.builds import upkeep
 from coverage_hub.builds.models import Build
+from coverage_hub.work import lanes
 from tests.simulator.checkout import checkout_of, config_of, hits_of, slot_of
 from tests.simulator.memory_hub import Mark
 from tests.simulator.story import Deadline, Finish, Retirement
@@ -15,6 +16,7 @@ from tests.support.clones import lcov
 class RealHub:
     def __init__(self, world, repo):
         self._world, self._repo, self._runs = world, repo, {}
+        repo.hub.working = False  # The work is done in `settle`, on this thread.
 
     def receive(self, call):
         if isinstance(call, Deadline):
@@ -26,9 +28,11 @@ class RealHub:
             self._post("finish", call.run, **carrying)
         else:
             self._upload(call)
+        self.settle()
 
     def settle(self):
-        self._repo.hub.settle()
+        while lanes.step("builds"):
+            pass
 
     def marks(self):
         return {self._runs[build["number"]]: _mark(build) for build in self._repo.builds()}
@@ -38,6 +42,7 @@ class RealHub:
         fields = {"flag": flag, "name": name, "attempt": upload.attempt, "tests_failed": upload.tests_failed}
         fields |= {"parallel": self._world.parallel, "checkout": self._checkout(upload.run) | {"sends_sources": True}}
         upload_id = self._post("uploads", upload.run, lcov(hits_of(upload)), **fields)["id"]
+        self.settle()
         if wanted := self._repo.receipt(upload_id)["wanted_sources"]:
             contents = checkout_of(upload.run.commit).contents
             self._repo.send_sources(upload_id, _tar(contents[path] for path in wanted))

@@ -107,9 +107,17 @@ class World:
         if random.random() < 0.15:
             return replace(tree, notes=next(self._numbers))
         weights = {
-            **{self.add_function: 5, self.add_file: 2, self.edit_function: 4, self.add_test: 3},
-            **{self.move_function: 2, self.rename_file: 1, self.delete_function: 1, self.delete_file: 0.5},
-            **{self.weaken_test: 1.5, self.delete_test: 1.5, self.delete_many_tests: 1},
+            self.add_function: 5,
+            self.add_file: 2,
+            self.edit_function: 4,
+            self.add_test: 3,
+            self.move_function: 2,
+            self.rename_file: 1,
+            self.delete_function: 1,
+            self.delete_file: 0.5,
+            self.weaken_test: 1.5,
+            self.delete_test: 1.5,
+            self.delete_many_tests: 1,
             self.rename_flag: 0.6 * self.parallel,
         }
         for step in random.choices(list(weights), list(weights.values()), k=random.choice([1, 1, 2])):

@@ -13,11 +13,11 @@ from coverage_hub.engine.verdict.result import CarriedJob
 
 
 def carried_jobs(inputs: Inputs) -> list[CarriedJob]:
-    found = []
+    found, measured_here = [], jobs_of_this_commit(inputs)
     for flag, donor in inputs.related.donors.items():
         theirs = inputs.judged[donor.id]
         jobs = [job for job in theirs.jobs if job.slot.flag == flag]
-        newcomers = [job for job in inputs.run.jobs if job.slot.flag not in donor.flags]
+        newcomers = [job for job in measured_here if job.slot.flag not in donor.flags]
         # Two runs of one commit are two workflows, and neither replaces the other.
         if donor.commit == inputs.build.commit or not taken_over(jobs, newcomers, inputs.reports):
             trees = theirs.tree, inputs.run.tree
@@ -27,6 +27,13 @@ def carried_jobs(inputs: Inputs) -> list[CarriedJob]:
                 for job, origin in zip(jobs, origins, strict=True)
             ]
     return sorted(found, key=lambda each: (each.job.slot, each.job.report))
+
+
+def jobs_of_this_commit(inputs: Inputs) -> list[Job]:
+    """The build's own jobs, and those that it carries from other runs of its commit."""
+    donors = ((flag, each) for flag, each in inputs.related.donors.items() if each.commit == inputs.build.commit)
+    lent = (job for flag, donor in donors for job in inputs.judged[donor.id].jobs if job.slot.flag == flag)
+    return [*inputs.run.jobs, *lent]
 
 
 def taken_over(jobs: Sequence[Job], newcomers: Sequence[Job], reports: Mapping[str, LineData]) -> bool:
@@ -71,9 +78,8 @@ def unmeasured_changes(
     changed: Collection[str], added: Collection[str], inputs: Inputs, carried: Sequence[CarriedJob]
 ) -> dict[str, set[str]]:
     """Of these changed files, those that only a carried flag would have measured or run, with those flags."""
-    # Another run of this very commit did measure the changes.
-    current = {flag for flag, donor in inputs.related.donors.items() if donor.commit == inputs.build.commit}
-    ran = paths_of([*inputs.run.jobs, *(each.job for each in carried if each.job.slot.flag in current)], inputs.reports)
+    measured_here = jobs_of_this_commit(inputs)
+    ran, current = paths_of(measured_here, inputs.reports), {job.slot.flag for job in measured_here}
     flags_by_file, flags_by_folder = defaultdict(set), defaultdict(set)
     for each in (each for each in carried if each.job.slot.flag not in current):
         for path in each.job.listing.digests:

@@ -9,7 +9,7 @@ from coverage_hub.engine.diff import Diff, Side, diff
 from coverage_hub.engine.jobs import Slot, absent_jobs
 from coverage_hub.engine.outline import Outline
 from coverage_hub.engine.report import Report, merge_all
-from coverage_hub.engine.verdict.carryforward import paths_of, taken_over
+from coverage_hub.engine.verdict.carryforward import jobs_of_this_commit, paths_of, taken_over
 from coverage_hub.engine.verdict.inputs import Inputs, Job, Judged, LineData
 from coverage_hub.engine.verdict.progress import required_slots
 from coverage_hub.engine.verdict.result import Measurement
@@ -89,7 +89,7 @@ def from_new_jobs(jobs: Sequence[Job], base_jobs: Sequence[Job], reports: Mappin
 
 def _succeeded(inputs: Inputs, base: Judged, retired: Iterable[Slot]) -> list[Slot]:
     """The retired jobs that were only renamed. Their lines are compared like any others."""
-    new = _under_new_flags(inputs.run.jobs, base.jobs)
+    new = _under_new_flags(jobs_of_this_commit(inputs), base.jobs)
     found = [slot for slot in retired if taken_over([j for j in base.jobs if j.slot == slot], new, inputs.reports)]
     # Shards report the same files, so one that arrived must not stand for another that did not.
     return found if len(new) >= len(found) else []

@@ -1,11 +1,16 @@
 """Which configuration a build is judged by."""
 
+from typing import Protocol
 
-def applicable(*, pull_request: bool, own: str | None, bases: str | None, settings: str, chosen: str | None) -> str:
-    """`own` and `bases` are the files of the build's commit and of its base's, or None where there is no file.
 
-    `settings` is what the repository's settings page held when the build began. `chosen` is a maintainer's request.
-    """
-    # A pull request is judged by its base's file, so that it cannot loosen its own gate.
-    file = bases if pull_request else own
-    return next(text for text in (chosen, file, settings) if text is not None)
+class Configured(Protocol):
+    @property
+    def own_config(self) -> str | None:
+        """The file in its commit, or None if there is none."""
+
+
+def applicable(build: Configured, base: Configured | None, *, pull_request: bool, settings: str) -> str:
+    """`settings` is what the repository's settings page held when the build began."""
+    # A pull request must not loosen its own gate, so its file counts only while there is no other gate at all.
+    owner = base if pull_request and (base or settings) else build
+    return settings if owner is None or owner.own_config is None else owner.own_config

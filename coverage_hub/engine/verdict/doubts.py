@@ -70,13 +70,18 @@ def _blame(inputs: Inputs) -> Blame:
 
 
 def _about_run(inputs: Inputs, comparison: Comparison, weighed: Weighed, fuller_run: str) -> Doubt | None:
-    if comparison.absent and weighed.account.lacks_coverage():
-        return Doubt(Cause.MISSING_JOB, tuple(slot.label for slot in comparison.absent))
+    missing = Doubt(Cause.MISSING_JOB, tuple(slot.label for slot in comparison.absent)) if comparison.absent else None
+    if missing and weighed.account.lacks_coverage():
+        return missing
     if attempts.tests_failed(inputs.run):
         return Doubt(Cause.TESTS_FAILED)
     if inputs.base and weighed.lost_a_mass and _runs_the_bases_code(inputs, weighed.account):
         fuller_run = fuller_run or f"build {inputs.base.number}"
-    return Doubt(Cause.CUT_SHORT, (fuller_run,)) if fuller_run else None
+    if fuller_run:
+        return Doubt(Cause.CUT_SHORT, (fuller_run,))
+    # An absent job that cost no old line might still have covered the new ones, unless it was only renamed.
+    known = {job.slot for job in inputs.base.jobs} if inputs.base else set()
+    return missing if all(job.slot in known for job in inputs.run.jobs) else None
 
 
 def _runs_the_bases_code(inputs: Inputs, account: Account) -> bool:

@@ -42,6 +42,7 @@ class Cause(StrEnum):
     NO_BASE = "no_base"
     MISSING_SOURCES = "missing_sources"
     NO_SOURCES = "no_sources"
+    NEWLY_MEASURED = "newly_measured"
     NO_ANCESTRY = "no_ancestry"
     NO_FILE_LIST = "no_file_list"
     HIDDEN_MERGE = "hidden_merge"

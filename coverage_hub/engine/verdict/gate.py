@@ -90,6 +90,7 @@ class GateCheck:
                 Rule.LOST_LINES, outcome, doubt=Doubt(Cause.DOUBTFUL_BASE, (doubts.base_commit,)), lines=lacking
             )
         yield from self._without_sources()
+        yield from self._newly_measured()
         if self.owns:
             return  # The rest holds for the whole build alike, and is said once.
         if doubts.base and doubts.base.cause is not Cause.UNBUILT_BASE:
@@ -116,6 +117,17 @@ class GateCheck:
             yield Finding(Rule.LOST_LINES, Outcome.UNDECIDED, doubt=doubt)
         elif files:
             yield Finding(Rule.LOST_LINES, Outcome.UNCHECKED, doubt=Doubt(Cause.NO_SOURCES, files=files))
+
+    def _newly_measured(self) -> Iterator[Finding]:
+        """The hub keeps the sources of measured files alone, so only a diff can tell such a file's new lines."""
+        files = tuple(
+            file.path
+            for file in self._account.files
+            if file.path in self.comparison.diff.unaligned and file.after and not file.before
+            if file.after.missed_lines > self.gate.patch_slack
+        )
+        if files and not self.doubts.diff_known:
+            yield Finding(Rule.PATCH, Outcome.UNCHECKED, doubt=Doubt(Cause.NEWLY_MEASURED, files=files))
 
     def _ours(self, by_path: Mapping[str, T]) -> dict[str, T]:
         return {path: value for path, value in by_path.items() if not self.owns or self.owns(path)}

@@ -12,7 +12,7 @@ from coverage_hub.engine.verdict.result import CarriedJob, Measurement
 
 def measure(inputs: Inputs) -> Measurement:
     run, carried = inputs.run, carried_jobs(inputs)
-    report, listing = with_carried(run.report, carried, inputs), run.listing
+    report, listing = _with_carried(run.report, carried, inputs), run.listing
     if carried:
         own = {path: listing.digests[path] for path in run.report.paths if path in listing.digests}
         listing = combine([listing, *(each.listing for each in carried), Listing(own)])
@@ -22,11 +22,11 @@ def measure(inputs: Inputs) -> Measurement:
     return Measurement(report, listing, slots, carried, setup, report.coverage_digest())
 
 
-def with_carried(own: Report, carried: Sequence[CarriedJob], inputs: Inputs) -> Report:
+def _with_carried(own: Report, carried: Sequence[CarriedJob], inputs: Inputs) -> Report:
     """The merge of all, without the ignored files."""
-    report = merge_all([own, *(report_of(each, inputs) for each in carried)]) if carried else own
+    report = merge_all([own, *(_report_of(each, inputs) for each in carried)]) if carried else own
     return report.select(inputs.config.measures) if inputs.config.ignore else report
 
 
-def report_of(carried: CarriedJob, inputs: Inputs) -> Report:
+def _report_of(carried: CarriedJob, inputs: Inputs) -> Report:
     return inputs.reports[carried.job.report].report() if carried.followed is None else carried.followed

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from coverage_hub.engine.jobs import Progress, Slot, has_ended
+from coverage_hub.engine.jobs import Progress, Slot, absent_jobs, has_ended
 from coverage_hub.engine.verdict.inputs import Inputs
 
 

@@ -1,20 +1,21 @@
 """What other runs of the same code tell: that a few lines flip by themselves, or that this run was cut short."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass
+from itertools import chain
+
+from msgspec import structs
 
 from coverage_hub.engine import flaky
 from coverage_hub.engine.account import Lines, total
 from coverage_hub.engine.diff import Side, diff, digests_to_load
 from coverage_hub.engine.flaky import Evidence, Seen
-from coverage_hub.engine.history import are_twins
+from coverage_hub.engine.history import are_twins, flags_run_alike
 from coverage_hub.engine.listing import Listing
 from coverage_hub.engine.outline import Outline
 from coverage_hub.engine.report import Report, merge_all
 from coverage_hub.engine.verdict import attempts
-from coverage_hub.engine.verdict.carryforward import paths_of
-from coverage_hub.engine.verdict.inputs import Inputs, Judged
-from coverage_hub.engine.verdict.measurement import with_carried
+from coverage_hub.engine.verdict.inputs import Inputs, Job, Judged
 from coverage_hub.engine.verdict.result import Measurement
 
 
@@ -28,19 +29,19 @@ class Reruns:
 class _Rerun:
     name: str
     id: int
-    side: Side
+    ours: Side
+    theirs: Side
     age: int = 0
     cut_short: bool = False
-    unlike: set[str] = field(default_factory=set)  # Files in which one run carried what the other did not.
 
 
 def compare_reruns(inputs: Inputs, measured: Measurement, head: Side) -> Reruns:
-    ours, gate, covered = inputs.build.id, inputs.config.gate, measured.report.totals.covered_lines
+    ours, gate = inputs.build.id, inputs.config.gate
     flips: list[Evidence] = []
-    for other in (*_earlier_attempts(inputs, measured), *_twins(inputs, measured)):
-        only_here = _only_covered_by(head, other.side, other.unlike)
-        only_there = _only_covered_by(other.side, head, other.unlike)
-        most_covered = max(covered, other.side.outline.table.totals.covered_lines)
+    for other in chain(_earlier_attempts(inputs), _twins(inputs, measured, head)):
+        only_here = flaky.only_covered_by(other.ours, other.theirs)
+        only_there = flaky.only_covered_by(other.theirs, other.ours)
+        most_covered = max(side.outline.table.totals.covered_lines for side in (other.ours, other.theirs))
         if gate.is_mass(total(only_there), most_covered):
             return Reruns(fuller_run=other.name)
         if not (other.cut_short or gate.is_mass(total(only_here), most_covered)):
@@ -74,31 +75,29 @@ def _sides(witness: Judged, lost: Lines, listing: Listing) -> tuple[Side, Side]:
     return side((each.path for each in _firsthand(witness)), witness.listing, 1), side(lost, listing, 2)
 
 
-def _earlier_attempts(inputs: Inputs, measured: Measurement) -> Iterator[_Rerun]:
-    for jobs in attempts.earlier_runs(inputs.run, inputs.config.gate):
-        own = merge_all(inputs.reports[job.report].report() for job in jobs)
-        outline = Outline.of(with_carried(own, measured.carried, inputs))
-        yield _Rerun("an earlier attempt", inputs.build.id, Side(outline, measured.listing))
+def _earlier_attempts(inputs: Inputs) -> Iterator[_Rerun]:
+    run = inputs.run
+    for jobs in attempts.earlier_runs(run, inputs.config.gate):
+        ours, theirs = _side(run.jobs, run.listing, inputs), _side(jobs, run.listing, inputs)
+        yield _Rerun("an earlier attempt", inputs.build.id, ours, theirs)
 
 
-def _twins(inputs: Inputs, measured: Measurement) -> Iterator[_Rerun]:
+def _twins(inputs: Inputs, measured: Measurement, head: Side) -> Iterator[_Rerun]:
+    """Carried jobs are left out, as they ran on other code and depend on how these very runs are judged."""
+    build = structs.replace(inputs.build, setup=measured.setup, coverage=measured.coverage)
     for entry, age in inputs.related.same_code:
-        if are_twins(entry, measured.setup, measured.coverage):
-            twin = inputs.judged[entry.id]
-            side = Side(inputs.reports[twin.report].outline(), twin.listing)
-            unlike = _carried_differently(inputs, measured, twin)
-            yield _Rerun(f"build {twin.number}", entry.id, side, age, entry.standing.cut_short, unlike)
+        if not are_twins(build, entry):
+            continue
+        twin = inputs.judged[entry.id]
+        if build.carryforward or entry.carryforward:
+            alike = flags_run_alike(build, entry)
+            ours = _side((job for job in inputs.run.jobs if job.slot.flag in alike), head.listing, inputs)
+            theirs = _side((job for job in twin.jobs if job.slot.flag in alike), twin.listing, inputs)
+        else:
+            ours, theirs = head, Side(inputs.reports[twin.report].outline(), twin.listing)
+        yield _Rerun(f"build {twin.number}", entry.id, ours, theirs, age, entry.standing.cut_short)
 
 
-def _carried_differently(inputs: Inputs, measured: Measurement, twin: Judged) -> set[str]:
-    """A carried job measured other code, so it says nothing of this code unless both builds have that very report."""
-    carried = [replace(each.job, carried_from=each.origin) for each in measured.carried]
-    ours = {job.report for job in inputs.run.jobs} | {each.job.report for each in measured.carried if not each.changed}
-    theirs = {job.report for job in twin.jobs}
-    return paths_of(
-        (job for job in (*carried, *twin.jobs) if job.carried_from and job.report not in ours & theirs), inputs.reports
-    )
-
-
-def _only_covered_by(one: Side, other: Side, unlike: set[str]) -> Lines:
-    return {path: lines for path, lines in flaky.only_covered_by(one, other).items() if path not in unlike}
+def _side(jobs: Iterable[Job], listing: Listing, inputs: Inputs) -> Side:
+    report = merge_all(inputs.reports[job.report].report() for job in jobs)
+    return Side(Outline.of(report.select(inputs.config.measures) if inputs.config.ignore else report), listing)

@@ -29,6 +29,7 @@ _DOUBTS = {
     Cause.NO_BASE: ("there is no build to compare with", "Upload a build of {names}"),
     Cause.MISSING_SOURCES: ("the hub lacks a version of {files}", "Run the hub's uploader on {names}"),
     Cause.NO_SOURCES: ("no source was sent for {files}", _SEND_MORE),
+    Cause.NEWLY_MEASURED: ("{files} changed, and the base did not measure it", "Upload from a pull request"),
     Cause.NO_ANCESTRY: ("the upload names no parent commit", _SEND_MORE),
     Cause.NO_FILE_LIST: ("no file list shows whether {names} had to run", _SEND_MORE),
     Cause.HIDDEN_MERGE: ("the client may have tested a merge that it does not name", "Use the hub's uploader"),

@@ -10,7 +10,8 @@ def wanted_reports(inputs: Inputs) -> set[str]:
         digests |= {inputs.judged[entry.id].report, *(job.report for job in inputs.judged[entry.id].jobs)}
     for entry, _ in related.same_code:
         twin = inputs.judged[entry.id]
-        digests |= {twin.report, *(job.report for job in twin.jobs if job.carried_from)}
+        by_jobs = inputs.build.carryforward or entry.carryforward
+        digests |= {job.report for job in twin.jobs} if by_jobs else {twin.report}
     return digests
 
 
