@@ -99,7 +99,7 @@ def write_release(hub, settings):
         hub.command("backup", f"{stem}.backup")
     record["once_read"] = {f"builds/{unread}": answer(hub, token, f"builds/{unread}")}
     Path(f"{stem}.json").write_text(json.dumps(record, ensure_ascii=False) + "\n", encoding="utf-8")
-    Path(f"{stem}.names").write_text("".join(f"{name}\n" for name in public_names()))
+    Path(f"{stem}.names").write_text("".join(f"{name}\n" for name in public_names(RELEASES)))
 
 
 if __name__ == "__main__":

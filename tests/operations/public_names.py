@@ -1,17 +1,19 @@
 """The functions, classes, methods and constants that a release offers, each with its parameters."""
 
 import ast
+import re
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
 
 
-def public_names(root=ROOT):
-    """Lines of `module name parameter...`, from the source alone."""
-    for file in sorted(file for top in ("api", "coverage_hub") for file in (root / top).rglob("*.py")):
-        parts = file.relative_to(root).with_suffix("").parts
-        if "migrations" not in parts and "__main__" not in parts:
-            module = ".".join(parts).removesuffix(".__init__")
+def public_names(releases):
+    """Lines of `module name parameter...`, for the modules of earlier releases and those made public since."""
+    public = {line.split()[0] for listing in releases.glob("*.names") for line in listing.read_text().splitlines()}
+    public |= set(re.findall(r"^- `(coverage_hub[\w.]+)`", (ROOT / "CONTRIBUTING.md").read_text(), re.MULTILINE))
+    for file in sorted(file for top in ("api", "coverage_hub") for file in (ROOT / top).rglob("*.py")):
+        module = ".".join(file.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__")
+        if module in public:
             yield from (f"{module} {name}" for name in _defined(ast.parse(file.read_bytes()).body) if name[0] != "_")
 
 

@@ -44,4 +44,4 @@ IN_THE_ENGINE = {
     "a broken run is a base": Fault(Entry.usable.fget, " and not self.standing.partial", "", 0),
 }
 
-STALE_RESULT_IS_SAVED = Fault(judge._commit, "if build.inputs and inputs_of", "if False and inputs_of", 0)
+STALE_RESULT_IS_SAVED = Fault(judge._commit, "if build.inputs and inputs_of", "if False and inputs_of", 367)
