@@ -25,6 +25,8 @@ class Outcome:
 def evaluate(build: Build, history: History) -> Outcome:
     """Sets the build's result fields, in memory. They follow from what is stored now, never from what came first."""
     jobs, replaced = loading.sort_jobs(build)
+    same_jobs = build.summed == sorted(job.report for job in jobs)
+    had_ended = same_jobs and build.state in (State.COMPLETE, State.INCOMPLETE)
     build.clear_result()
     try:
         config.parse(build.own_config or "")  # A file fetched from the forge was not validated at upload time.
@@ -34,7 +36,7 @@ def evaluate(build: Build, history: History) -> Outcome:
     if not jobs and not build.carryforward:
         return _without_jobs(build)
 
-    inputs = loading.load_inputs(build, jobs, replaced, history)
+    inputs = loading.load_inputs(build, jobs, replaced, history, had_ended=had_ended)
     result = verdict.decide(inputs)
     if result.account and result.has_losses and inputs.related.witnesses:
         lost = result.account.lines(Kind.LOST) | result.account.lines(Kind.FLAKY)

@@ -32,7 +32,9 @@ def sort_jobs(build: Build) -> tuple[list[Job], list[values.Job]]:
     return [rows[job.id] for job in current], replaced
 
 
-def load_inputs(build: Build, jobs: Sequence[Job], replaced: Sequence[values.Job], history: History) -> Inputs:
+def load_inputs(
+    build: Build, jobs: Sequence[Job], replaced: Sequence[values.Job], history: History, *, had_ended: bool
+) -> Inputs:
     """Also notes on the build, in memory, its base, its configuration and its running total."""
     build.slots = sorted(job.slot for job in jobs)
     build.hidden_merge = assemble.hides_a_merge(build, jobs)
@@ -45,9 +47,8 @@ def load_inputs(build: Build, jobs: Sequence[Job], replaced: Sequence[values.Job
 
     donors = {each.id for each in related.donors.values()}
     judged = {base.pk: judged_of(base, donates=base.pk in donors)} if base else {}
-    inputs = Inputs(
-        entry, _run(build, jobs, replaced), config.parse(build.config), timezone.now(), related, judged, _retired(base)
-    )
+    run = replace(_run(build, jobs, replaced), had_ended=had_ended)
+    inputs = Inputs(entry, run, config.parse(build.config), timezone.now(), related, judged, _retired(base))
     if progress.is_waiting(inputs):
         return inputs
     others = Build.objects.filter(pk__in={*donors, *(each.id for each, _ in related.same_code)} - judged.keys())

@@ -10,7 +10,8 @@ def inputs_of(build: Entry, history: History) -> str:
     choice = related.choice
     twins = [(twin, age) for twin, age in related.same_code if are_twins(build, twin)]
     # These are left out when empty, so that an upgrade outdates no result that release 0.1.0 stored.
-    doubts = related.base_confirmed, [twin.id for twin, _ in twins if twin.standing.cut_short]
+    unlike = [(twin.id, twin.standing.cut_short, twin.carried) for twin, _ in twins]
+    doubts = related.base_confirmed, [each for each in unlike if any(each[1:])]
     return codec.digest(
         choice and (choice.base.id, choice.base.fingerprint, choice.reason.name, choice.approximate),
         related.lapsed,

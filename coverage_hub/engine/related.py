@@ -17,6 +17,7 @@ class Related:
     lapsed: Sequence[Slot] = ()  # Jobs of the base that two default-branch builds in a row have done without.
     donors: Mapping[str, Entry] = field(default_factory=dict)  # The build to carry each flag from.
     same_code: Sequence[tuple[Entry, int]] = ()  # Other runs of this code, and how many builds ago each was.
+    ran_again: bool = False  # There is another run of this code, even if it is no evidence.
     witnesses: Sequence[Entry] = ()  # Builds elsewhere that saw lines flip.
     default_branch: str = "main"
     on_default_branch: bool = False
@@ -33,6 +34,9 @@ def related_to(build: Entry, history: History, *, witnesses: bool = True) -> Rel
         lapsed=history.retired_jobs(build, base) if base else (),
         donors=carry_sources(build, base, history),
         same_code=history.same_code(build),
+        ran_again=any(
+            each.id != build.id for each in (*history.at(build.commit), *history.with_code(build.code_digest))
+        ),
         witnesses=history.witnesses(build, base) if witnesses else (),
         default_branch=history.default_branch,
         on_default_branch=build.is_on(history.default_branch),

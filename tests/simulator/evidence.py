@@ -19,6 +19,7 @@ class Unknowable(Enum):
     UNBUILT_COMMITS = "Unbuilt commits below the change"
     SEVERAL_COMMITS = "A push of several commits"
     UNKNOWN_JOB = "A job that the base lacks too"
+    RETIRED_JOB = "A retired job"
     UNTIED_TEST = "A test outside its package"
 
 
@@ -127,9 +128,13 @@ class Evidence:
 
     def lacks_an_unknown_job(self, run):
         """Whether the run is without a job that its base may be without too."""
-        commit = run.commit
-        renamed = self._retired and any(each.tree.flags != commit.tree.flags for each in commit.ancestors())
-        return len(self.latest(run)) < len(self.world.jobs) and (renamed or self.base_lacks_a_job(commit))
+        return len(self.latest(run)) < len(self.world.jobs) and self.base_lacks_a_job(run.commit)
+
+    def lacks_a_retired_job(self, run):
+        commits = [each for other in self._runs() for each in (other.commit, *other.commit.ancestors())]
+        flags = {(package, flag) for commit in commits for package, flag in commit.tree.flags.items()}
+        renamed = (job for job in run.jobs if sum(package == job.package for package, _ in flags) > 1)
+        return self._retired and any(job not in self.latest(run) for job in renamed)
 
     def base_lacks_a_job(self, commit):
         unseen = self.unseen(commit.start).values() if commit.start else [Unknowable.NO_BASE]
@@ -146,7 +151,7 @@ class Evidence:
     def fell_unconfirmed(self, commit):
         """The mass of lines that the commit's one run lost to a crash, while nothing has shown the same since."""
         runs = [run for run in self._runs() if run.commit.tree.has_code_of(commit.tree)]
-        followed = any(run.commit.start is commit and run.commit.branch == "main" for run in self._runs())
+        followed = any(commit in run.commit.ancestors() and run.commit.branch == "main" for run in self._runs())
         if len(runs) != 1 or followed or not commit.start or runs[0].commit is not commit:
             return frozenset()
         fallen = (self.cut_unsaid(runs[0]) & commit.start.tree.covered) - self.unseen(commit.start).keys()

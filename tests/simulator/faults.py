@@ -34,14 +34,16 @@ IN_THE_ENGINE = {
     "an approximate base counts as exact": Fault(rules.blame_for, "if not approximate:", "if True:", 42),
     "the minimum is not checked": Fault(rules.minimum, "if gate.minimum is None:", "if True:", 1),
     "flakiness is not borrowed": Fault(reruns.borrowed, "if firsthand else", "if False else", 36),
-    "earlier attempts are no evidence": Fault(attempts.earlier_runs, "range(_MOST_EARLIER_RUNS)", "range(0)", 36),
-    "a run cut short goes unnoticed": Fault(reruns.compare_reruns, "if gate.is_mass(total(only_there)", "if min(0", 89),
+    "earlier attempts are no evidence": Fault(attempts.repeated_jobs, "for job in latest]", "for job in ()]", 36),
+    "a run cut short goes unnoticed": Fault(
+        reruns.compare_reruns, "if gate.is_mass(total(other.only_there)", "if min(0", 89
+    ),
     "failed tests are ignored": Fault(attempts.tests_failed, "return run.tests_failed or", "return False and", 2),
     "a missing job is ignored": Fault(comparison.compare_with_base, "        absent,\n", "        (),\n", 19),
     "changed code is carried": Fault(carryforward.unmeasured_changes, "if path not in ran", "if False", 27),
     "a renamed flag is carried": Fault(carryforward.taken_over, "if not newcomers:", "if True:", 36),
-    "a doubtful base is believed": Fault(evidence.revisit_base, "if not (base and base.doubted):", "if True:", 0),
-    "a broken run is a base": Fault(Entry.usable.fget, " and not self.standing.partial", "", 0),
+    "a doubtful base is believed": Fault(evidence.revisit_base, "if not (base and base.doubted):", "if True:", 16064),
+    "a broken run is a base": Fault(Entry.usable.fget, " and not self.standing.partial", "", 41),
 }
 
 STALE_RESULT_IS_SAVED = Fault(judge._commit, "if build.inputs and inputs_of", "if False and inputs_of", 367)

@@ -46,6 +46,7 @@ class _Build:
     entry: Entry
     deadline: datetime
     jobs: dict = field(default_factory=dict)  # By upload.
+    summed: list = field(default_factory=list)  # The jobs that it was last judged with.
     finished: bool = False
     result: verdict.Result | None = None
     judged: Judged | None = None
@@ -152,6 +153,7 @@ class MemoryHub:
             parallel=self._world.parallel,
             finished=build.finished,
             deadline=build.deadline,
+            had_ended=_mark(build.result).outcome not in ("pending", "error") and build.summed == jobs,
             timed_out=bool(build.result and build.result.timed_out),
         )
         judged = {each.entry.id: each.judged for each in self._builds.values() if each.judged}
@@ -164,7 +166,7 @@ class MemoryHub:
         return build.entry.fingerprint != before.fingerprint
 
     def _save(self, build, jobs, tree, base_id):
-        result, measured = build.result, build.result.measurement
+        result, measured, build.summed = build.result, build.result.measurement, jobs
         jobs = [*jobs, *map(self._carried_job, measured.carried)]
         build.judged = Judged(
             *(str(build.entry.run_order), self._store(measured.report), measured.listing, tree, jobs),

@@ -55,29 +55,38 @@ def examine_settled(run, mark, evidence):
 
 
 def _why_missed(run, true, evidence):
-    commit, world = run.commit, evidence.world
-    excused = evidence.excused(commit)
-    hidden = (evidence.unseen(commit.start) if commit.start else {}) | excused
+    commit = run.commit
     if commit.start and _shows_up_its_base(run, true, evidence):
         return None
-    if true.lost <= hidden.keys() and not true.patch:
-        covered = commit.tree.covered | world.flaky | excused.keys()
-        if not _is_under(world, commit.tree, covered):
-            return hidden[min(true.lost)] if true.lost else next(iter(excused.values()))
+    if why := _why_lines_were_hidden(commit, true, evidence) or _why_a_job_was_not_missed(run, evidence):
+        return why
     if evidence.carries_past_a_test(commit) and not true.patch:
         return Unknowable.UNTIED_TEST
-    if evidence.lacks_an_unknown_job(run):
-        return Unknowable.UNKNOWN_JOB
     if true.minimum:
         is_stale = commit.start and evidence.carried_lines(run) and not evidence.is_built(commit.start)
         return Unknowable.UNBUILT_COMMITS if is_stale and not true.patch else None
     if not commit.pull_request and not any(map(evidence.is_built, commit.ancestors())):
         return Unknowable.NO_BASE
     for start in _earlier_starts(commit, evidence):
-        together = truth(world, commit, start)
-        if not together.patch and together.lost <= evidence.unseen(start).keys() | excused.keys():
+        together = truth(evidence.world, commit, start)
+        if not together.patch and together.lost <= evidence.unseen(start).keys() | evidence.excused(commit).keys():
             return Unknowable.SEVERAL_COMMITS
     return None
+
+
+def _why_lines_were_hidden(commit, true, evidence):
+    world, excused = evidence.world, evidence.excused(commit)
+    hidden = (evidence.unseen(commit.start) if commit.start else {}) | excused
+    covered = commit.tree.covered | world.flaky | excused.keys()
+    if true.patch or not true.lost <= hidden.keys() or _is_under(world, commit.tree, covered):
+        return None
+    return hidden[min(true.lost)] if true.lost else next(iter(excused.values()))
+
+
+def _why_a_job_was_not_missed(run, evidence):
+    if evidence.lacks_an_unknown_job(run):
+        return Unknowable.UNKNOWN_JOB
+    return Unknowable.RETIRED_JOB if evidence.lacks_a_retired_job(run) else None
 
 
 def _shows_up_its_base(run, true, evidence):
@@ -90,21 +99,21 @@ def _why_failed(run, rule, places, evidence):
     commit, cut = run.commit, evidence.cut_unsaid(run) | evidence.borrowed_cut(run)
     blamed = [commit.tree.lines_of(path)[number - 1] for path in places for number in places[path]]
     if rule == "lost_lines":
-        explained = dict.fromkeys(evidence.world.flaky - evidence.seen_to_flip(), Unknowable.FIRST_FLIP)
-        uncovered = commit.tree.places.keys() - commit.tree.covered
+        explained, uncovered = {}, commit.tree.places.keys() - commit.tree.covered
         if evidence.carries_past_a_test(commit):
             explained |= dict.fromkeys(uncovered, Unknowable.UNTIED_TEST)
         for start in _earlier_starts(commit, evidence):
             explained |= dict.fromkeys(start.tree.covered & uncovered, Unknowable.SEVERAL_COMMITS)
         if evidence.base_lacks_a_job(commit):
             explained |= dict.fromkeys(evidence.left_to_absent_jobs(run), Unknowable.UNKNOWN_JOB)
+        explained |= dict.fromkeys(evidence.world.flaky - evidence.seen_to_flip(), Unknowable.FIRST_FLIP)
         explained |= dict.fromkeys(cut, Unknowable.OWN_RUN_CUT)
         reasons = [explained.get(line) for line in blamed]
         return reasons[0] if all(reasons) else None
     if cut:
         return Unknowable.OWN_RUN_CUT
-    if evidence.lacks_an_unknown_job(run):
-        return Unknowable.UNKNOWN_JOB
+    if why := _why_a_job_was_not_missed(run, evidence):
+        return why
     if rule == "patch":
         starts = _earlier_starts(commit, evidence)
         theirs = union(commit.start.tree.places.keys() - each.tree.places.keys() for each in starts)

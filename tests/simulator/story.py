@@ -81,7 +81,7 @@ def tell(seed):
 class _Teller:
     def __init__(self, seed):
         self.random = Random(seed)
-        self.world = World.generate(self.random)
+        self.world = World.generate(self.random, reckless=seed % 10 == 4)
         self.story = Story(seed, self.world)
         self.run_numbers, self.attempts, self.whole = count(100), {}, set()
         self._make_commits()
@@ -120,7 +120,13 @@ class _Teller:
 
     def _misbehave(self, run):
         random = self.random
-        accidents = {"none": 11, "said crash": 2, "unsaid crash": 3, "no upload": 2, "cancelled": 1}
+        accidents = {
+            "none": 11,
+            "said crash": 2,
+            "unsaid crash": 12 if self.world.reckless else 3,
+            "no upload": 2,
+            "cancelled": 1,
+        }
         accident = random.choices(list(accidents), list(accidents.values()))[0] if run.jobs else "none"
         victim = random.choice(run.jobs) if run.jobs else None
         calls = []
@@ -160,6 +166,7 @@ class _Teller:
         tests = tree.tests_of(job)
         reached = [test.lines & tree.covered for test in random.sample(tests, len(tests))]
         ran = random.choice([len(tests) - 1, random.randint(0, len(tests))]) if crashes else len(tests)
+        ran = 0 if crashes and self.world.reckless and random.random() < 0.7 else ran
         everything, hit = frozenset().union(*reached), frozenset().union(*reached[:ran])
         flipped = {line for line in sorted(self.world.flaky) if random.random() < 0.3}
         return Upload(run, job, attempt, hit - flipped, everything - hit, said)

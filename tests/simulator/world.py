@@ -70,17 +70,18 @@ class World:
     parallel: bool
     filtered: bool  # CI runs only the packages that changed, and carries the others forward.
     tests_apart: bool  # All tests are in one top-level folder, so no path tells whose they are.
+    reckless: bool = False  # Masses of lines are lost, to deleted tests and to crashes that nobody reports.
     minimum: int | None = None
     flaky: frozenset = frozenset()
     _numbers: count = field(default_factory=lambda: count(1))
 
     @classmethod
-    def generate(cls, random):
+    def generate(cls, random, *, reckless):
         layout = random.choice(["single", "sharded", "filtered"])
         packages = ["api", "web"][: 2 if layout == "filtered" else 1 if layout == "single" else random.randint(1, 2)]
         shards = [1, 1, 2] if layout == "filtered" else [2 if layout == "sharded" else 1]
         jobs = [Job(package, shard) for package in packages for shard in range(random.choice(shards))]
-        return cls(random, jobs[:3], layout != "single", layout == "filtered", random.random() < 0.25)
+        return cls(random, jobs[:3], layout != "single", layout == "filtered", random.random() < 0.25, reckless)
 
     @property
     def packages(self):
@@ -117,7 +118,7 @@ class World:
             self.delete_file: 0.5,
             self.weaken_test: 1.5,
             self.delete_test: 1.5,
-            self.delete_many_tests: 1,
+            self.delete_many_tests: 12 if self.reckless else 1,
             self.rename_flag: 0.6 * self.parallel,
         }
         for step in random.choices(list(weights), list(weights.values()), k=random.choice([1, 1, 2])):

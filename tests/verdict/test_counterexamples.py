@@ -111,3 +111,17 @@ def test_a_branch_with_no_base_says_that_neither_kind_of_line_was_checked(team):
     team.branch()
     team.grow(110)
     assert found(team.upload(app(100, 110))) == {"patch": "no_base", "lost_lines": "no_base"}
+
+
+def test_a_late_job_that_covers_just_what_was_carried_is_still_evidence(team):
+    two_packages(team)
+    team.change_tests()
+    team.parallel({"web": WEB}, carry="all", run=7)
+    team.branch("main~1")
+    team.git("checkout", "main", "--", "tests")
+    team.project.commit(message="The same code")
+    flipped = team.parallel({"api": {"api/a.py": hit(50, (1, 49))}, "web": WEB}, carry="all")
+    assert outcome(flipped) == "failed"
+    team.git("switch", "main")
+    team.upload(API, flag="api", parallel=True, run=7)
+    assert outcome(team.now(flipped)) == "passed"

@@ -1,6 +1,7 @@
 """Which of a build's uploads count, and which are earlier attempts at the same job."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from coverage_hub.engine.account import total
@@ -8,7 +9,7 @@ from coverage_hub.engine.config import Gate
 from coverage_hub.engine.jobs import current_jobs
 from coverage_hub.engine.verdict.inputs import Job, LineData, Run
 
-_MOST_EARLIER_RUNS = 3
+_MOST_EARLIER_ATTEMPTS = 50
 
 
 def sort_attempts(jobs: Sequence[Job], reports: Mapping[str, LineData] | None = None) -> tuple[list[Job], list[Job]]:
@@ -31,25 +32,13 @@ def tests_failed(run: Run) -> bool:
     return run.tests_failed or any(job.tests_failed and job.attempt == last[job.slot] for job in run.jobs)
 
 
-def earlier_runs(run: Run, gate: Gate) -> Iterator[list[Job]]:
-    """The build's jobs as they stood before its latest attempts."""
-    covered = {job.slot: job.totals.covered_lines for job in run.jobs}
-
-    def was_whole(job: Job) -> bool:
-        """One job's crash must not hide what the other jobs' attempts show."""
-        shortfall = covered.get(job.slot, 0) - job.totals.covered_lines
-        return not job.tests_failed and not gate.is_mass(shortfall, run.report.totals.covered_lines)
-
-    waiting = sorted(filter(was_whole, run.replaced), key=lambda job: (job.attempt, job.id))
-    for _ in range(_MOST_EARLIER_RUNS):
-        jobs = list(run.jobs)
-        latest = {job.slot: job for job in waiting}
-        waiting = [job for job in waiting if job is not latest[job.slot]]
-        for slot, earlier in latest.items():
-            if len(holders := [job for job in jobs if job.slot == slot]) == 1:
-                jobs[jobs.index(holders[0])] = earlier
-        if jobs != list(run.jobs):
-            yield jobs
+def repeated_jobs(run: Run) -> list[tuple[Job, Job]]:
+    """Each job with an earlier attempt at it. An attempt whose tests failed tells nothing."""
+    holders = Counter(job.slot for job in run.jobs)
+    current = {job.slot: job for job in run.jobs if holders[job.slot] == 1}
+    earlier = (job for job in run.replaced if job.slot in current and not job.tests_failed)
+    latest = sorted(earlier, key=lambda job: (job.attempt, job.slot, job.report))[-_MOST_EARLIER_ATTEMPTS:]
+    return [(current[job.slot], job) for job in latest]
 
 
 def _without_repeats(jobs: Sequence[Job], reports: Mapping[str, LineData]) -> tuple[list[Job], list[Job]]:

@@ -79,6 +79,7 @@ class Run:
     finished: bool = False
     codecov: bool = False
     deadline: datetime | None = None  # When it stops waiting for more jobs.
+    had_ended: bool = False  # When it was last judged, with these very jobs.
     timed_out: bool = False  # It passed its deadline once, and a late job does not reopen it.
 
 

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from coverage_hub.engine.jobs import Progress, Slot, absent_jobs, has_ended
+from coverage_hub.engine.jobs import Progress, Slot, has_ended
 from coverage_hub.engine.verdict.inputs import Inputs
 
 
@@ -27,6 +27,6 @@ def _has_all(inputs: Inputs) -> bool:
     run, base = inputs.run, inputs.base
     ours = Progress([job.slot for job in run.jobs], run.parallel, run.finished, run.codecov)
     theirs = Progress(required_slots(inputs, inputs.related.lapsed), base.parallel, base.finished) if base else None
-    # A build may show that its own base was cut short. Losing that base must not reopen it and so undo the proof.
-    short_runs = (each for each, _ in inputs.related.same_code if each.standing.cut_short)
-    return has_ended(ours, theirs) or any(not absent_jobs(ours.slots, each.slots) for each in short_runs)
+    # As evidence, a build can change which is its own base. That must not reopen it, and so take the evidence back.
+    stays_ended = run.had_ended and (inputs.related.ran_again or bool(run.replaced))
+    return stays_ended or has_ended(ours, theirs)

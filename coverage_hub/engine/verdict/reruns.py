@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from itertools import chain
 
 from msgspec import structs
@@ -29,24 +30,22 @@ class Reruns:
 class _Rerun:
     name: str
     id: int
-    ours: Side
-    theirs: Side
+    only_here: Lines  # Covered by this run, and not by the other.
+    only_there: Lines
     age: int = 0
     cut_short: bool = False
 
 
 def compare_reruns(inputs: Inputs, measured: Measurement, head: Side) -> Reruns:
-    ours, gate = inputs.build.id, inputs.config.gate
+    ours, gate, covered = inputs.build.id, inputs.config.gate, _covered(inputs)
     flips: list[Evidence] = []
     for other in chain(_earlier_attempts(inputs), _twins(inputs, measured, head)):
-        only_here = flaky.only_covered_by(other.ours, other.theirs)
-        only_there = flaky.only_covered_by(other.theirs, other.ours)
-        most_covered = max(side.outline.table.totals.covered_lines for side in (other.ours, other.theirs))
-        if gate.is_mass(total(only_there), most_covered):
+        most_covered = covered + total(other.only_there)
+        if gate.is_mass(total(other.only_there), most_covered):
             return Reruns(fuller_run=other.name)
-        if not (other.cut_short or gate.is_mass(total(only_here), most_covered)):
-            flips += flaky.flipped(only_here, ours, other.id, other.age)
-            flips += flaky.flipped(only_there, other.id, ours, other.age)
+        if not (other.cut_short or gate.is_mass(total(other.only_here), most_covered)):
+            flips += flaky.flipped(other.only_here, ours, other.id, other.age)
+            flips += flaky.flipped(other.only_there, other.id, ours, other.age)
     # A failing test skips lines for a reason, and not by chance.
     return Reruns(() if attempts.tests_failed(inputs.run) else flips)
 
@@ -76,10 +75,19 @@ def _sides(witness: Judged, lost: Lines, listing: Listing) -> tuple[Side, Side]:
 
 
 def _earlier_attempts(inputs: Inputs) -> Iterator[_Rerun]:
-    run = inputs.run
-    for jobs in attempts.earlier_runs(run, inputs.config.gate):
-        ours, theirs = _side(run.jobs, run.listing, inputs), _side(jobs, run.listing, inputs)
-        yield _Rerun("an earlier attempt", inputs.build.id, ours, theirs)
+    """Job by job, so that one job's crash does not hide what another's attempts show."""
+    run, outline = inputs.run, cache(lambda job_report: inputs.reports[job_report].outline())
+
+    def left_to(job: Job, lines: Lines) -> Lines:
+        """Those that no other job covers."""
+        for other in (outline(each.report) for each in run.jobs if each is not job and lines):
+            states = {path: other.lines(path) for path in lines}
+            lines = {path: kept for path in lines if (kept := [n for n in lines[path] if not states[path].get(n)])}
+        return lines
+
+    for job, earlier in attempts.repeated_jobs(run):
+        here, there = _differences(*(_side([each], run.listing, inputs) for each in (job, earlier)))
+        yield _Rerun("an earlier attempt", inputs.build.id, left_to(job, here), left_to(job, there))
 
 
 def _twins(inputs: Inputs, measured: Measurement, head: Side) -> Iterator[_Rerun]:
@@ -95,9 +103,18 @@ def _twins(inputs: Inputs, measured: Measurement, head: Side) -> Iterator[_Rerun
             theirs = _side((job for job in twin.jobs if job.slot.flag in alike), twin.listing, inputs)
         else:
             ours, theirs = head, Side(inputs.reports[twin.report].outline(), twin.listing)
-        yield _Rerun(f"build {twin.number}", entry.id, ours, theirs, age, entry.standing.cut_short)
+        yield _Rerun(f"build {twin.number}", entry.id, *_differences(ours, theirs), age, entry.standing.cut_short)
 
 
 def _side(jobs: Iterable[Job], listing: Listing, inputs: Inputs) -> Side:
     report = merge_all(inputs.reports[job.report].report() for job in jobs)
     return Side(Outline.of(report.select(inputs.config.measures) if inputs.config.ignore else report), listing)
+
+
+def _differences(ours: Side, theirs: Side) -> tuple[Lines, Lines]:
+    return flaky.only_covered_by(ours, theirs), flaky.only_covered_by(theirs, ours)
+
+
+def _covered(inputs: Inputs) -> int:
+    table = inputs.run.report.table
+    return (table.select(inputs.config.measures) if inputs.config.ignore else table).totals.covered_lines
