@@ -21,7 +21,6 @@ class CheckoutDocument(Struct):
     root: str = ""
     files: dict[Path, Sha] = {}
     modified: dict[Path, Sha] = {}
-    uncommitted: list[Path] = []
     config: str | None = None
     commits: dict[Sha, list[Sha]] = {}
     code_digests: dict[Sha, Sha] = {}
@@ -29,6 +28,7 @@ class CheckoutDocument(Struct):
     patch: dict[Path, list[tuple[int, int]]] | None = None
     report_paths: list[str] = []
     sends_sources: bool = False
+    uncommitted: list[Path] = []
 
 
 def optional_text(help_text: str) -> serializers.CharField:

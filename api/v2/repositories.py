@@ -13,7 +13,8 @@ from api.v2.forms import RepositoryQuery, optional_text
 from api.v2.routes import Query, reads
 from api.v2.serializers import FigureSerializer, PageUrl, Serializer
 from coverage_hub.builds import refs
-from coverage_hub.builds.models import Branch, Build, Slice, State
+from coverage_hub.builds.models import Branch, Build, Slice
+from coverage_hub.builds.models.build import COUNTS_FOR_BRANCH
 from coverage_hub.engine.errors import InputError
 from coverage_hub.repos.models import Repository
 
@@ -96,9 +97,7 @@ def get_trend(request: Request, query: Query) -> paging.Page:
     repository = lookup.repository(viewer_of(request), query["repo"])
     branch = refs.find_branch(repository, query["branch"])
     builds = Build.objects.filter(repository=repository, branch=branch.name) if branch else Build.objects.none()
-    builds = builds.filter(pull_request=None, trusted=True, uncommitted=False, state=State.COMPLETE).only(
-        "commit", "created_at", "figure"
-    )
+    builds = builds.filter(COUNTS_FOR_BRANCH, pull_request=None).only("commit", "created_at", "figure")
     span = {"created_at__gte": query.get("since"), "created_at__lt": query.get("until")}
     builds = builds.filter(**{bound: time for bound, time in span.items() if time})
     if not (name := query["flag"] or query["component"]):

@@ -23,7 +23,7 @@ class Outcome:
 
 
 def evaluate(build: Build, history: History) -> Outcome:
-    """Sets the build's result fields, in memory. They follow from what is stored now, never from what came first."""
+    """Sets the build's result fields, in memory."""
     jobs, replaced = loading.sort_jobs(build)
     same_jobs = build.summed == sorted(job.report for job in jobs)
     had_ended = same_jobs and build.state in (State.COMPLETE, State.INCOMPLETE)
@@ -76,6 +76,7 @@ def _note_judgement(build: Build, result: verdict.Result) -> None:
     build.state, build.verdict, build.findings = result.state.value, result.verdict, list(result.findings)
     build.missing, build.timed_out = list(result.missing), result.timed_out
     build.standing, build.has_flips, build.has_losses = result.standing, result.has_flips, result.has_losses
+    build.partial = result.standing.partial
     build.memory = blobs.put_value(result.memory) if result.memory else ""
     build.doubted = blobs.put_value(result.doubted) if result.doubted else ""
     if account := result.account:

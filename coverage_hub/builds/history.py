@@ -14,7 +14,7 @@ _SAME_IN_BOTH = (
     *("parents", "head", "merge_base", "named_base", "code_digest", "hidden_merge", "base_id"),
     *("setup", "coverage", "has_flips", "has_losses", "fingerprint", "inputs", "standing", "uncommitted"),
 )
-_COLUMNS = (*_SAME_IN_BOTH, "run", "state", "expired")
+_COLUMNS = (*_SAME_IN_BOTH, "run", "service", "state", "expired")
 
 
 def entry_of(build: Build) -> Entry:
@@ -53,7 +53,8 @@ def _commits(repository_id: int, starts: list[str]) -> tuple[dict[str, list[str]
 def _entry(row: dict[str, object]) -> Entry:
     run, state, expired = str(row.pop("run")), row.pop("state"), row.pop("expired")
     run_order = int(run) if run.isascii() and run.isdigit() else None
-    if state != State.INCOMPLETE:
+    row["outside_ci"], row["skipped"] = not (row.pop("service") or run), state == State.SKIPPED
+    if state == State.PENDING:
         row["missing"] = []
     if expired:
         row["standing"] = Standing()

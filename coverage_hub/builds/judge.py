@@ -7,7 +7,7 @@ from django.conf import settings
 from django.db.models import Max, Sum
 from django.utils import timezone
 
-from coverage_hub.builds import refs
+from coverage_hub.builds import outdating, refs
 from coverage_hub.builds.evaluation import Outcome, evaluate
 from coverage_hub.builds.history import entry_of, history_around
 from coverage_hub.builds.models import Build, FileRecord, Job, Slice, State, Upload
@@ -15,13 +15,11 @@ from coverage_hub.builds.models.build import Result
 from coverage_hub.builds.queue import judge_again
 from coverage_hub.builds.signals import build_changed
 from coverage_hub.engine import codec
-from coverage_hub.engine.history import History, Standing
+from coverage_hub.engine.history import Standing
 from coverage_hub.engine.inputs import inputs_of
 from coverage_hub.work import leases
 
-# A new result may give a better base to this many of the latest builds, and always reaches the undecided ones
-# and those compared with it.
-RECONSIDERED = 100
+RECONSIDERED = outdating.RECONSIDERED
 
 _RESULT = [field.name for field in Result._meta.fields]
 
@@ -72,7 +70,7 @@ def _commit(build: Build, outcome: Outcome, old_fingerprint: str) -> None:
         _save_rows(build, outcome)
         refs.follow(build, history)
         if build.fingerprint != old_fingerprint:
-            _outdate_others(build, history)
+            outdating.outdate_others(build, history)
         build_changed.send(Build, build=build)
 
 
@@ -110,16 +108,3 @@ def _save_rows(build: Build, outcome: Outcome) -> None:
     Slice.objects.bulk_create(outcome.slices)
     build.file_records.all().delete()
     FileRecord.objects.bulk_create(outcome.file_records, batch_size=1000)
-
-
-def _outdate_others(build: Build, history: History) -> None:
-    recent = {each.id for each in history.builds[-RECONSIDERED:]}
-    outdated = [
-        each.id
-        for each in history.builds
-        if each.id != build.pk and each.inputs
-        if each.id in recent or each.base_id == build.pk or each.standing.undecided
-        if inputs_of(each, history) != each.inputs
-    ]
-    judge_again(Build.objects.filter(pk__in=outdated))
-    judge_again(build.dependants.exclude(pk__in=history.by_id))

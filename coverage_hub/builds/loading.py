@@ -24,11 +24,9 @@ from coverage_hub.engine.verdict.inputs import Inputs, Judged, Run
 def sort_jobs(build: Build) -> tuple[list[Job], list[values.Job]]:
     """The rows of the jobs that count, and the replaced attempts."""
     rows = {row.pk: row for row in build.jobs.filter(upload__isnull=False).exclude(report="")}
-    jobs = list(map(job_of, rows.values()))
+    jobs = [replace(job_of(row), totals=row.totals) for row in rows.values()]  # With ignored files, as its report is.
     may_repeat = len(jobs) > 1 and not (build.run or build.parallel)
-    current, replaced = attempts.sort_attempts(
-        jobs, blobs.packed_many(job.report for job in jobs) if may_repeat else None
-    )
+    current, replaced = attempts.sort_attempts(jobs, blobs.packed, may_repeat=may_repeat)
     return [rows[job.id] for job in current], replaced
 
 

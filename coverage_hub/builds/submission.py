@@ -58,11 +58,11 @@ class Facts(Struct):
 
     files: dict[str, str] = {}  # Every tracked file, with its blob id or "".
     modified: dict[str, str] = {}  # The blob ids of those that differed in the work tree.
-    uncommitted: list[str] = []  # Paths that differ from the commit, deleted and untracked ones included.
     patch: dict[str, list[tuple[int, int]]] | None = None  # The lines that the pull request adds.
     config: str | None = None
     ancestry: dict[str, list[str]] = {}  # Parents by commit.
     code_digests: dict[str, str] = {}  # By commit.
+    uncommitted: list[str] = []  # Paths that differ from the commit, deleted and untracked ones included.
 
     def __post_init__(self) -> None:
         self.head, self.merge_base = commit_id(self.head, "head"), commit_id(self.merge_base, "merge_base")

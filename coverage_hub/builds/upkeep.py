@@ -4,8 +4,8 @@ from django.db import transaction
 
 from coverage_hub.builds import configs, refs
 from coverage_hub.builds.history import history_around
-from coverage_hub.builds.judge import RECONSIDERED
-from coverage_hub.builds.models import Build, Job, RetiredJob, State
+from coverage_hub.builds.models import Build, Job, RetiredJob
+from coverage_hub.builds.outdating import RECONSIDERED, outdate_others
 from coverage_hub.builds.queue import judge_again
 from coverage_hub.builds.signals import build_deleted
 from coverage_hub.builds.submission import branch_name
@@ -22,10 +22,8 @@ def delete_build(build: Build) -> None:
     history = history_around(build)
     entry = history.by_id[build.pk]
     others = [each.id for each in (*history.at(entry.commit), *history.with_code(entry.code_digest))]
-    others += [*build.dependants.values_list("pk", flat=True)]
     others += [*Job.objects.filter(carried_from=build).values_list("build", flat=True)]
-    others += [each.id for each in history.builds[-RECONSIDERED:] if entry.has_flips and each.has_losses]
-    others += [each.id for each in history.builds if entry.standing.confirms_base and each.base_id == entry.base_id]
+    outdate_others(build, history.without(build.pk))
     build_deleted.send(Build, build=build)
     Build.objects.filter(pk=build.pk).delete()
     refs.follow(build, history.without(build.pk))
@@ -35,10 +33,13 @@ def delete_build(build: Build) -> None:
 
 
 @transaction.atomic
-def retire_job(repository: Repository, slot: Slot) -> None:
+def retire_job(repository: Repository, slot: Slot, shards: int = 1) -> None:
+    """Of several jobs that share a name, only this many are retired."""
     Repository.lock(repository.pk)
-    RetiredJob.objects.create(repository=repository, flag=slot.flag, name=slot.name)
-    waiting = repository.builds.filter(state__in=[State.PENDING, State.INCOMPLETE]).order_by("-id")
+    RetiredJob.objects.bulk_create(
+        RetiredJob(repository=repository, flag=slot.flag, name=slot.name) for _ in range(shards)
+    )
+    waiting = repository.builds.exclude(missing=[]).order_by("-id")
     judge_again(Build.objects.filter(pk__in=[each.pk for each in waiting[:RECONSIDERED] if slot in each.missing]))
 
 

@@ -14,6 +14,8 @@ class Reason(Enum):
     PARENT = "the first parent"
     SAME_CODE = "a build of the same code as the commit this one started from, which has no build of its own"
     ANCESTOR = "the nearest ancestor that has a complete build"
+    BEFORE_SKIP = "the nearest ancestor that has a build, as CI said that the commits since needed no tests"
+    OWN_COMMIT = "the commit that the uncommitted changes were made on"
     PREVIOUS = "the branch's previous build, as no ancestor is known to have one"
     LATEST = "the latest build of the target or default branch, as no ancestor is known to have one"
 
@@ -76,6 +78,8 @@ def _named(build: Entry, history: History) -> Found:
 
 
 def _by_ancestry(build: Entry, history: History) -> Found:
+    if build.uncommitted and not build.pull_request and (base := _best(build, history, history.at(build.commit))):
+        return base, Reason.OWN_COMMIT
     if not (origin := _origin(build, history)):
         return None
     start, reason = origin
@@ -83,9 +87,11 @@ def _by_ancestry(build: Entry, history: History) -> Found:
         return base, reason
     if base := _best(build, history, _stand_ins(start, build, history)):
         return base, Reason.ANCESTOR if reason is Reason.ANCESTOR else Reason.SAME_CODE
+    only_skips = reason is not Reason.ANCESTOR
     for ancestor in history.ancestors(start):
         if base := _best(build, history, history.at(ancestor)):
-            return base, Reason.ANCESTOR
+            return base, Reason.BEFORE_SKIP if only_skips else Reason.ANCESTOR
+        only_skips &= any(each.skipped and each.trusted for each in history.at(ancestor))
     return None
 
 
@@ -174,9 +180,11 @@ def _best(build: Entry, history: History, builds: Iterable[Entry]) -> Entry | No
         on_target = each.is_on(target) or (each.is_on(history.default_branch) and not build.target)
         return (
             bool(shared_flags),
+            not each.outside_ci,
             on_target,
             shared_flags,
             shared_jobs,
+            sum(slot.flag in build.flags for slot in each.slots),
             not each.standing.tests_failed,
             not each.pull_request,
         )

@@ -16,6 +16,8 @@ from coverage_hub.engine.outline import Outline, lines_of
 # The inclusive ranges of lines that a change adds, by path.
 Patch = Mapping[str, Sequence[tuple[int, int]]]
 
+TEST_WORDS = frozenset({"test", "tests", "spec", "__tests__", "conftest"})
+
 
 @dataclass(frozen=True)
 class Scope:
@@ -171,4 +173,4 @@ def is_test(path: str) -> bool:
     """By its name alone. Most projects leave their tests out of the report."""
     *folders, name = path.lower().split("/")
     words = posixpath.splitext(name)[0].replace(".", "_").split("_")
-    return not {"test", "tests", "spec", "__tests__", "conftest"}.isdisjoint([*folders, words[0], words[-1]])
+    return not TEST_WORDS.isdisjoint([*folders, words[0], words[-1]])

@@ -1,6 +1,6 @@
 """A repository's recent builds and commits, as plain values that the rules can be asked about."""
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import Counter, defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -58,6 +58,8 @@ class Entry(Struct, frozen=True):
     inputs: str = ""  # A digest of all that this one read from others.
     standing: Standing = Standing()
     uncommitted: bool = False  # It measured a work tree that differed from `commit`. It is then not `trusted`.
+    outside_ci: bool = False  # It names neither a run nor a CI service.
+    skipped: bool = False
 
     @property
     def usable(self) -> bool:
@@ -66,7 +68,7 @@ class Entry(Struct, frozen=True):
 
     @property
     def is_evidence(self) -> bool:
-        """Whether other runs of its code are held against it. No verdict enters this, or two could chase each other."""
+        """Whether other runs of its code are held against it. Its verdict plays no part, as theirs may decide that."""
         return self._has_ended and self.trusted and not self.standing.tests_failed
 
     @property
@@ -97,6 +99,8 @@ class Entry(Struct, frozen=True):
 
 def are_twins(build: Entry, other: Entry) -> bool:
     """Whether two runs of the same code ran the same jobs, and may have covered other lines."""
+    if build.outside_ci != other.outside_ci:  # Someone's own machine may run only a part of the suite.
+        return False
     if build.carryforward or other.carryforward:
         return bool(flags_run_alike(build, other))
     return build.setup == other.setup and build.coverage != other.coverage
@@ -164,6 +168,8 @@ class History:
         latest_first = sorted(builds, key=BY_RUN, reverse=True)
         vouched = {build.head or build.commit for build in latest_first if build.trusted}
         latest_first = [each for each in latest_first if each.trusted or (each.head or each.commit) not in vouched]
+        by_ci = {build.head or build.commit for build in latest_first if not build.outside_ci}
+        latest_first = [each for each in latest_first if not each.outside_ci or (each.head or each.commit) not in by_ci]
         commits = {build.head or build.commit for build in latest_first}
         at_head = (build for build in latest_first if head and head in (build.commit, build.head))
         tips = (b for b in latest_first if commits.isdisjoint(self.descendants(b.head or b.commit)))
@@ -203,13 +209,14 @@ class History:
             yield build
             build = self.by_id.get(build.base_id or 0)
 
-    def is_confirmed(self, doubtful: Entry) -> bool:
+    def is_confirmed(self, doubtful: Entry, asking: Entry) -> bool:
         """Whether a second run of its commit, or the next build of its branch, lacks the same mass of lines."""
         if not doubtful.standing.doubtful:
             return False
         again = (each for each in self.at(doubtful.commit) if each.id != doubtful.id and each.setup == doubtful.setup)
-        later = (*self.on(doubtful.branch), *self.on(self.default_branch))
-        lost_again = any(each.usable and each.standing.doubtful and each.has_losses for each in again)
+        # The asking build's own word is about to be replaced.
+        later = (e for e in (*self.on(doubtful.branch), *self.on(self.default_branch)) if e.id != asking.id)
+        lost_again = any(e.usable and e.standing.doubtful and e.has_losses and e.id != asking.id for e in again)
         return lost_again or any(e.usable and e.base_id == doubtful.id and e.standing.confirms_base for e in later)
 
     def retired_jobs(self, build: Entry, base: Entry) -> list[Slot]:
@@ -225,11 +232,11 @@ class History:
         return sorted((missed & Counter(absent_jobs(build.slots, base.slots))).elements())
 
     def _builds_between(self, earlier: Entry, later: Entry) -> int:
-        return max(bisect_right(self._default_ids, later.id) - bisect_right(self._default_ids, earlier.id), 0)
+        return max(bisect_left(self._default_ids, later.id) - bisect_right(self._default_ids, earlier.id), 0)
 
     @cached_property
     def _default_ids(self) -> list[int]:
-        return sorted(each.id for each in self.on(self.default_branch) if each.usable)
+        return sorted(each.id for each in self.on(self.default_branch) if each.is_evidence)
 
     @cached_property
     def _by_commit(self) -> dict[str, list[Entry]]:

@@ -2,21 +2,33 @@
 
 from coverage_hub.engine import codec
 from coverage_hub.engine.history import Entry, History, are_twins
-from coverage_hub.engine.related import related_to
+from coverage_hub.engine.related import Related, related_to
+
+# In place of a digest, on a result that release 0.1.0 stored.
+_BY_EARLIER_RULES = "0.1.0"
 
 
 def inputs_of(build: Entry, history: History) -> str:
     related = related_to(build, history, witnesses=build.has_losses)
     choice = related.choice
-    twins = [(twin, age) for twin, age in related.same_code if are_twins(build, twin)]
-    # These are left out when empty, so that an upgrade outdates no result that release 0.1.0 stored.
-    unlike = [(twin.id, twin.standing.cut_short, twin.carried) for twin, _ in twins]
-    doubts = related.base_confirmed, [each for each in unlike if any(each[1:])]
     return codec.digest(
         choice and (choice.base.id, choice.base.fingerprint, choice.reason.name, choice.approximate),
-        related.lapsed,
-        [(flag, donor.id, donor.coverage) for flag, donor in related.donors.items()],
-        [(twin.id, twin.coverage, age) for twin, age in twins],
+        (related.start, related.base_confirmed, related.lapsed),
+        [(flag, donor.id, donor.fingerprint) for flag, donor in related.donors.items()],
+        [(twin.id, twin.fingerprint, age) for twin, age in _twins(build, related)],
         [(each.id, each.standing.flips or each.coverage) for each in related.witnesses],
-        *filter(None, doubts),
     )
+
+
+def is_outdated(build: Entry, history: History, changed: int) -> bool:
+    """Asked once the build with the id `changed` has a new result, or is gone."""
+    if build.inputs != _BY_EARLIER_RULES:
+        return inputs_of(build, history) != build.inputs
+    # An upgrade must not change a verdict, so today's rules reach such a build only with news that bears on it.
+    related = related_to(build, history, witnesses=False)
+    sources = [*related.donors.values(), *(twin for twin, _ in _twins(build, related))]
+    return changed in (build.base_id, related.choice and related.choice.base.id, *(each.id for each in sources))
+
+
+def _twins(build: Entry, related: Related) -> list[tuple[Entry, int]]:
+    return [(twin, age) for twin, age in related.same_code if are_twins(build, twin)]

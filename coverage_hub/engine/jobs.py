@@ -22,6 +22,11 @@ class Slot(NamedTuple):
         return [flag for flag in self.flag.split(",") if flag]
 
 
+def labels(slots: Iterable[Slot]) -> tuple[str, ...]:
+    """For a sentence. Shards that share a name are counted."""
+    return tuple(slot.label + f" ({count} shards)" * (count > 1) for slot, count in Counter(slots).items())
+
+
 class Attempted(Protocol):
     @property
     def slot(self) -> Slot: ...

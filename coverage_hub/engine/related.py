@@ -30,7 +30,7 @@ def related_to(build: Entry, history: History, *, witnesses: bool = True) -> Rel
     return Related(
         choice,
         start=start_of(build, history) if choice and choice.approximate else "",
-        base_confirmed=bool(base and history.is_confirmed(base)),
+        base_confirmed=bool(base and history.is_confirmed(base, build)),
         lapsed=history.retired_jobs(build, base) if base else (),
         donors=carry_sources(build, base, history),
         same_code=history.same_code(build),

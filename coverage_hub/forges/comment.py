@@ -49,7 +49,7 @@ def text(build: Build) -> str:
 def _verdict(build: Build) -> str:
     verdict = build.verdict
     if verdict is None:
-        word = "No verdict"
+        word = "No verdict, as the build is incomplete" if build.state == State.INCOMPLETE else "No verdict"
     elif not verdict.passed:
         word = "Failed"
     else:

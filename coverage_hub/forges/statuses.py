@@ -9,6 +9,7 @@ from coverage_hub.builds.history import entry_of
 from coverage_hub.builds.models import Build, Slice, State
 from coverage_hub.engine import config
 from coverage_hub.engine.history import BY_RUN
+from coverage_hub.engine.jobs import Slot
 from coverage_hub.engine.verdict import sentences
 from coverage_hub.engine.verdict.findings import Finding
 from coverage_hub.engine.verdict.result import Verdict
@@ -27,6 +28,7 @@ Saying = tuple[Literal["pending", "success", "failure", "error"], str]
 _PENDING: Saying = "pending", "waiting for results"
 _WITHDRAWN: Saying = "pending", "withdrawn, as its build was deleted. Run CI again"
 
+_WORST_FIRST = ("failure", "error", "pending", "success")
 _BUILD_PAGE = re.compile(r"/builds/([0-9]+)$")
 
 
@@ -48,8 +50,19 @@ def post(posting: Posting, visit: Visit) -> None:
 
 
 def best(lookups: Iterable[Lookup]) -> Lookup | None:
-    """Of one commit's builds, the latest run speaks, but an untrusted one only where there is no other."""
-    return max(lookups, key=lambda each: (each.build.trusted, BY_RUN(entry_of(each.build))), default=None)
+    """The build that gives a commit its status. An untrusted one does so only where there is no other.
+
+    A later run of the same jobs replaces an earlier one. Of runs with different jobs, the worst result counts.
+    """
+    latest_first = sorted(lookups, key=lambda each: (each.build.trusted, BY_RUN(entry_of(each.build))), reverse=True)
+    standing: list[Lookup] = []
+    ran: set[Slot] = set()
+    for each in latest_first:
+        own = {slot for slot in each.build.slots if slot.flag not in each.build.carried}
+        if not standing or (each.build.trusted == standing[0].build.trusted and standing[0].is_final and own - ran):
+            standing.append(each)
+        ran |= own
+    return min(standing, key=lambda each: _WORST_FIRST.index(_outcome(each)[0]), default=None)
 
 
 def config_of(build: Build) -> config.Config:
@@ -93,9 +106,10 @@ def _statuses(posting: Posting, lookup: Lookup) -> list[Status]:
     outcomes = {NAME: overall}
     gated = [name for name, component in config_of(build).components.items() if component.gate]
     outcomes |= {f"{NAME}/{name}": overall for name in gated}
-    if overall[0] in ("success", "failure"):
+    if lookup.is_final:
         for each in build.slices.filter(kind=Slice.Kind.COMPONENT, name__in=gated):
-            findings = [finding for finding in build.findings if finding.scope in (each.name, "")]
+            scopes = (each.name,) if each.verdict and build.verdict is None else (each.name, "")
+            findings = [finding for finding in build.findings if finding.scope in scopes]
             outcomes[f"{NAME}/{each.name}"] = _judged(each.figure.headline, each.verdict, findings)
     wanted = {_plain(name) + suffix: outcome for name, outcome in outcomes.items()}
     if lookup.is_final:

@@ -79,6 +79,8 @@ class Commands:
         if failed is None and (status := ci.failed_status(fields.get("service", ""), os.environ)):
             self._console.say(f"Telling the hub that tests failed, since {status}. --no-tests-failed overrides this.")
             failed = True
+        elif failed:
+            self._console.say("Telling the hub that tests failed.")
         return {**fields, "tests_failed": "true"} if failed else fields
 
     def _checkout(self) -> Json:
@@ -156,7 +158,7 @@ class Commands:
     def _timed_out(self) -> UnavailableError:
         return UnavailableError(
             f"No verdict after {self._options.timeout} s. The hub will still judge the build; "
-            "to wait longer, raise --timeout."
+            f"to wait longer, raise --timeout. {self._hub.url}/healthz says whether its work is stuck."
         )
 
 

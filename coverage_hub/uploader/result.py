@@ -10,8 +10,7 @@ _DOUBTS = {"undecided": "undecided", "unchecked": "not checked"}
 
 def outcome(build: dict[str, Any]) -> str:
     """One of passed, failed, skipped and incomplete."""
-    informs = build["state"] == "incomplete" and build["verdict"]  # Such a gate blocks nothing.
-    if build["state"] in ("skipped", "incomplete", "failed") and not informs:
+    if build["state"] in ("skipped", "incomplete", "failed"):
         return str(build["state"])
     return "passed" if not build["verdict"] or build["verdict"]["passed"] else "failed"
 
@@ -19,8 +18,12 @@ def outcome(build: dict[str, Any]) -> str:
 def describe(build: dict[str, Any]) -> list[str]:
     lines = [f"Coverage: {build['headline']}"] if build["headline"] else []
     lines += build["summary"]
+    if (build.get("base") or {}).get("approximate"):
+        lines.append(f"The base, {build['base']['commit'][:7]}, is approximate: {build['base']['reason']}.")
     lines += [f"{component['name']}: {component['headline']}" for component in build.get("components", [])]
     lines.append(f"Result: {outcome(build)}")
+    if outcome(build) == "passed" and any(each["outcome"] != "unchecked" for each in build.get("findings", [])):
+        lines.append("  The gate is informational, so these block nothing:")
     lines += [f"  {reason}" for reason in (build["verdict"] or {}).get("reasons", [])]
     lines += [_doubt(finding) for finding in build.get("findings", []) if finding["outcome"] in _DOUBTS]
     listed = build.get("lines") or {}

@@ -20,8 +20,6 @@ _WITHOUT_VERDICT = {
 
 
 def status_of(build: Build) -> Status:
-    if build.shown_state == State.INCOMPLETE and build.verdict:
-        return Status("Incomplete, not blocking", "warn", "alert")
     if build.shown_state in _WITHOUT_VERDICT:
         return _WITHOUT_VERDICT[build.shown_state]
     if build.verdict and not build.verdict.passed:

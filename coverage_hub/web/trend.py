@@ -10,7 +10,8 @@ import numpy as np
 from django.db.models import OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
-from coverage_hub.builds.models import Build, Slice, State
+from coverage_hub.builds.models import Build, Slice
+from coverage_hub.builds.models.build import COUNTS_FOR_BRANCH
 from coverage_hub.engine.figure import Figure
 from coverage_hub.repos.models import Repository
 
@@ -95,7 +96,7 @@ def sparklines(repositories: Sequence[Repository]) -> dict[int, str]:
 
 
 def _points() -> QuerySet[Build]:
-    return Build.objects.filter(state=State.COMPLETE, trusted=True, uncommitted=False, pull_request=None)
+    return Build.objects.filter(COUNTS_FOR_BRANCH, pull_request=None)
 
 
 def _polyline(values: Sequence[float]) -> str:

@@ -4,7 +4,7 @@ import pytest
 
 from tests.accounts.visitors import signed_in
 from tests.forges.shop import COVERED, FAILING, PASSING
-from tests.support.clones import lcov
+from tests.support.clones import lcov, numbered
 from tests.support.project import hit
 
 
@@ -66,3 +66,29 @@ def test_deleting_one_of_two_builds_lets_the_other_speak(shop, forge, hub):
     signed_in(hub, "root", is_superuser=True).post(f"/builds/{wrong['id']}/delete")
     assert shop.states() == {"coverage-hub": "success"}
     assert kept["url"] in forge.comments(number)[0].body
+
+
+def test_another_workflow_or_a_skip_does_not_turn_a_failure_green_but_a_rerun_does(shop, forge):
+    shop.commit({"cart.py": numbered(10), "web.py": numbered(10, "web")})
+    forge.push("main")
+    web = {"web.py": [1] * 10}
+    shop.upload(COVERED, flag="api")
+    shop.upload(web, flag="web")
+    pull = {"pull_request": shop.propose({"test_cart.py": "test\n"})}
+    shop.upload({"cart.py": hit(10, (1, 6))}, flag="api", **pull)
+    shop.upload(web, flag="web", **pull)
+    shop.uploader("skip", run=10**6, **pull)
+    assert shop.states() == {"coverage-hub": "failure"}
+    assert "Failed" in forge.comments(pull["pull_request"])[0].body
+    shop.upload(COVERED, flag="api", **pull)
+    assert shop.states() == {"coverage-hub": "success"}
+
+
+def test_a_component_that_the_doubt_does_not_touch_has_its_own_status(shop, forge):
+    config = '[components.web]\npaths = ["web.py"]\n[components.web.gate]\n'
+    shop.commit({"cart.py": numbered(10), "web.py": numbered(10, "web"), ".coverage-hub.toml": config})
+    forge.push("main")
+    shop.upload(COVERED | {"web.py": [1] * 10})
+    number = shop.propose({"test_cart.py": "test\n"})
+    shop.upload({"cart.py": hit(10, (1, 6)), "web.py": [1] * 10}, pull_request=number, tests_failed=True)
+    assert shop.states() == {"coverage-hub": "error", "coverage-hub/web": "success"}

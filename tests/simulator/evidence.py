@@ -140,13 +140,13 @@ class Evidence:
         unseen = self.unseen(commit.start).values() if commit.start else [Unknowable.NO_BASE]
         return Unknowable.UNKNOWN_JOB in unseen or Unknowable.NO_BASE in unseen
 
-    def carries_past_a_test(self, commit):
-        """Whether a job was carried over a changed test, on this commit or before, that only CI could tie to it."""
+    def carried_past_a_test(self, commit):
+        """The lines whose tests lie in no package, and changed here or before with no sound run to measure that."""
         if not (self.world.filtered and self.world.tests_apart):
-            return False
-        runs = [run for run in self._runs() if run.commit.start]
-        gaps = (len(self.latest(run)) < len(run.jobs) or not self.is_built(run.commit.start) for run in runs)
-        return any(gaps)
+            return frozenset()
+        changes = (each for each in (commit, *commit.ancestors()) if each.start)
+        doubtful = (each for each in changes if not self.is_built(each) or self._has_a_run_without_a_job(each))
+        return union(each.tree.covered ^ each.start.tree.covered for each in doubtful)
 
     def fell_unconfirmed(self, commit):
         """The mass of lines that the commit's one run lost to a crash, while nothing has shown the same since."""
@@ -159,6 +159,9 @@ class Evidence:
 
     def _runs(self):
         return {*self._uploads, *self._finished}
+
+    def _has_a_run_without_a_job(self, commit):
+        return any(len(self.latest(run)) < len(run.jobs) for run in self._runs() if run.commit is commit)
 
     def _gaps(self, run, known, earlier):
         """What a hub would miss if it took this run for a base. It must not, where it can see the run is broken."""

@@ -6,8 +6,9 @@ from contextlib import contextmanager
 from typing import NamedTuple
 
 from coverage_hub.builds import judge
+from coverage_hub.engine.config import Gate
 from coverage_hub.engine.history import Entry
-from coverage_hub.engine.verdict import attempts, carryforward, comparison, evidence, reruns, rules
+from coverage_hub.engine.verdict import attempts, carryforward, comparison, doubtful_base, reruns, rules, unmeasured
 
 
 class Fault(NamedTuple):
@@ -38,11 +39,14 @@ IN_THE_ENGINE = {
     "a run cut short goes unnoticed": Fault(
         reruns.compare_reruns, "if gate.is_mass(total(other.only_there)", "if min(0", 89
     ),
+    "a mass of lines flips by chance": Fault(Gate.is_mass, "return lines > self.noise_lines", "return False", 64),
     "failed tests are ignored": Fault(attempts.tests_failed, "return run.tests_failed or", "return False and", 2),
     "a missing job is ignored": Fault(comparison.compare_with_base, "        absent,\n", "        (),\n", 19),
-    "changed code is carried": Fault(carryforward.unmeasured_changes, "if path not in ran", "if False", 27),
+    "changed code is carried": Fault(unmeasured.unmeasured_changes, "in sorted(changed)", "in ()", 27),
     "a renamed flag is carried": Fault(carryforward.taken_over, "if not newcomers:", "if True:", 36),
-    "a doubtful base is believed": Fault(evidence.revisit_base, "if not (base and base.doubted):", "if True:", 16064),
+    "a doubtful base is believed": Fault(
+        doubtful_base.revisit_base, "if not (base and base.doubted):", "if True:", 16064
+    ),
     "a broken run is a base": Fault(Entry.usable.fget, " and not self.standing.partial", "", 41),
 }
 

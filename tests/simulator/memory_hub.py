@@ -141,7 +141,7 @@ class MemoryHub:
 
     def _judge(self, build):
         """Whether other builds may now be out of date."""
-        jobs, replaced = attempts.sort_attempts(list(build.jobs.values()))
+        jobs, replaced = attempts.sort_attempts(list(build.jobs.values()), self._reports.get)
         before = build.entry
         build.entry = structs.replace(before, slots=sorted(job.slot for job in jobs), carried=())
         related, checkout = related_to(build.entry, self._history()), checkout_of(build.commit)

@@ -60,7 +60,8 @@ def _why_missed(run, true, evidence):
         return None
     if why := _why_lines_were_hidden(commit, true, evidence) or _why_a_job_was_not_missed(run, evidence):
         return why
-    if evidence.carries_past_a_test(commit) and not true.patch:
+    untied = evidence.carried_past_a_test(commit)
+    if untied and not true.patch and true.lost <= untied | _hidden(commit, evidence).keys():
         return Unknowable.UNTIED_TEST
     if true.minimum:
         is_stale = commit.start and evidence.carried_lines(run) and not evidence.is_built(commit.start)
@@ -76,11 +77,18 @@ def _why_missed(run, true, evidence):
 
 def _why_lines_were_hidden(commit, true, evidence):
     world, excused = evidence.world, evidence.excused(commit)
-    hidden = (evidence.unseen(commit.start) if commit.start else {}) | excused
+    hidden = _hidden(commit, evidence)
     covered = commit.tree.covered | world.flaky | excused.keys()
     if true.patch or not true.lost <= hidden.keys() or _is_under(world, commit.tree, covered):
         return None
     return hidden[min(true.lost)] if true.lost else next(iter(excused.values()))
+
+
+def _hidden(commit, evidence):
+    """The lines whose loss no hub could tell. A mass of them never passes for flaky."""
+    unseen, excused = evidence.unseen(commit.start) if commit.start else {}, evidence.excused(commit)
+    lost = truth(evidence.world, commit, commit.start).lost
+    return unseen if is_mass((lost - unseen.keys()) & excused.keys()) else unseen | excused
 
 
 def _why_a_job_was_not_missed(run, evidence):
@@ -100,17 +108,19 @@ def _why_failed(run, rule, places, evidence):
     blamed = [commit.tree.lines_of(path)[number - 1] for path in places for number in places[path]]
     if rule == "lost_lines":
         explained, uncovered = {}, commit.tree.places.keys() - commit.tree.covered
-        if evidence.carries_past_a_test(commit):
-            explained |= dict.fromkeys(uncovered, Unknowable.UNTIED_TEST)
+        explained |= dict.fromkeys(uncovered & evidence.carried_past_a_test(commit), Unknowable.UNTIED_TEST)
         for start in _earlier_starts(commit, evidence):
             explained |= dict.fromkeys(start.tree.covered & uncovered, Unknowable.SEVERAL_COMMITS)
         if evidence.base_lacks_a_job(commit):
             explained |= dict.fromkeys(evidence.left_to_absent_jobs(run), Unknowable.UNKNOWN_JOB)
         explained |= dict.fromkeys(evidence.world.flaky - evidence.seen_to_flip(), Unknowable.FIRST_FLIP)
-        explained |= dict.fromkeys(cut, Unknowable.OWN_RUN_CUT)
+        # No build is excused a mass, so a crash may bring known flaky lines down with it.
+        spoilt = cut | evidence.world.flaky if cut and is_mass(blamed) else cut
+        explained |= dict.fromkeys(spoilt, Unknowable.OWN_RUN_CUT)
         reasons = [explained.get(line) for line in blamed]
         return reasons[0] if all(reasons) else None
-    if cut:
+    left = commit.tree.covered - evidence.world.flaky - cut
+    if cut and (not cut.isdisjoint(blamed) if rule == "patch" else _is_under(evidence.world, commit.tree, left)):
         return Unknowable.OWN_RUN_CUT
     if why := _why_a_job_was_not_missed(run, evidence):
         return why
@@ -118,16 +128,16 @@ def _why_failed(run, rule, places, evidence):
         starts = _earlier_starts(commit, evidence)
         theirs = union(commit.start.tree.places.keys() - each.tree.places.keys() for each in starts)
         return None if theirs.isdisjoint(blamed) else Unknowable.SEVERAL_COMMITS
-    return _why_carried_too_little(run, evidence)
+    return _why_carried_too_little(run, left, evidence)
 
 
-def _why_carried_too_little(run, evidence):
+def _why_carried_too_little(run, left, evidence):
     commit, world = run.commit, evidence.world
     carried = evidence.carried_lines(run)
     gaps = {line: why for line, why in evidence.unseen(commit.start or commit).items() if line in carried}
-    if gaps and _is_under(world, commit.tree, commit.tree.covered - world.flaky - gaps.keys()):
+    if gaps and _is_under(world, commit.tree, left - gaps.keys()):
         return gaps[min(gaps)]
-    return Unknowable.UNTIED_TEST if evidence.carries_past_a_test(commit) else None
+    return Unknowable.UNTIED_TEST if evidence.carried_past_a_test(commit) & carried else None
 
 
 def _earlier_starts(commit, evidence):

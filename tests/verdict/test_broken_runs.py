@@ -4,8 +4,9 @@ import gzip
 
 import pytest
 
+from tests.accounts.visitors import signed_in
 from tests.support.client import sha
-from tests.support.clones import lcov
+from tests.support.clones import lcov, numbered
 from tests.support.project import hit
 from tests.verdict.ci import app, found, outcome
 
@@ -108,6 +109,8 @@ def test_an_informational_gate_blocks_nothing_yet_its_broken_run_is_no_badge(tea
     done = team.project.uploader("upload", run=7, tests_failed=True, wait=True)
     assert (done.returncode, team.badge()) == (0, "100%")
     assert "tests failed in this run" in done.stdout
+    assert team.repo.builds()[0]["state"] == "complete"  # The uploader of 0.1.0 fails on any other state.
+    assert len(team.repo.get("/api/v2/trend", repo=team.repo.slug).json()["results"]) == 1
 
 
 def test_a_collapsed_base_hides_no_loss(team):
@@ -188,3 +191,84 @@ def test_a_retry_gzipped_again_counts_once(repo):
     for moment in (1, 2):
         build = repo.upload(gzip.compress(lcov(app(3, 4)).encode(), mtime=moment), commit=sha(1), run=1)
     assert build["totals"]["hits"] == 3
+
+
+@pytest.mark.parametrize(
+    ("second", "covered", "relevant"),
+    [(app(40), 90, 100), (app(90) | {"posix.py": [1] * 10}, 100, 110)],
+    ids=["a smaller suite", "other files"],
+)
+def test_no_coverage_is_thrown_away_for_want_of_a_run_id(repo, second, covered, relevant):
+    for hits in (app(90), second):
+        build = repo.upload(lcov(hits), commit=sha(1))
+    totals = build["totals"]
+    assert (outcome(build), totals["covered_lines"], totals["relevant_lines"]) == ("passed", covered, relevant)
+
+
+@pytest.mark.parametrize(("said", "result"), [((True, False), "failed"), ((False, True), "incomplete")])
+@pytest.mark.parametrize("moments", [(1, 1), (1, 2)], ids=["the same bytes", "gzipped again"])
+def test_the_last_copy_of_an_upload_says_whether_tests_failed(repo, said, moments, result):
+    repo.upload(lcov(app(100)), commit=sha(1), run=1)
+    for failed, moment in zip(said, moments, strict=True):
+        report = gzip.compress(lcov(app(90)).encode(), mtime=moment)
+        build = repo.upload(report, commit=sha(2), parents=sha(1), run=2, tests_failed=failed)
+    assert outcome(build) == result
+
+
+def test_a_build_does_not_confirm_its_base_by_an_attempt_that_was_replaced(team):
+    team.start()
+    team.change_tests()
+    team.upload(app(20))
+    team.change_tests()
+    assert outcome(team.upload(app(20), run=7, attempt=1)) == "passed"
+    assert found(team.upload(app(60), run=7, attempt=2)) == {"lost_lines": "doubtful_base"}
+
+
+def test_deleting_the_run_that_confirmed_a_fall_makes_it_doubtful_again(team, hub):
+    team.start()
+    team.change_tests()
+    first, _ = team.upload(app(20)), team.upload(app(20))
+    pull = team.branch()
+    team.change_tests()
+    build = team.upload(app(60), **pull)
+    assert outcome(build) == "passed"
+    signed_in(hub, "root", is_superuser=True).post(f"/builds/{first['id']}/delete")
+    assert found(team.now(build)) == {"lost_lines": "doubtful_base"}
+
+
+@pytest.mark.parametrize(
+    ("config", "covered", "result", "rule"),
+    [("", 25, "passed", "lost_lines"), ("lost_lines = 1000\nmax_drop = 1", 50, "incomplete", "max_drop")],
+)
+def test_a_collapsed_base_is_named_for_whichever_rule_is_at_stake(team, config, covered, result, rule):
+    team.start(f"[gate]\n{config}\n")
+    team.change_tests()
+    team.upload(app(10))
+    pull = team.branch()
+    team.change_tests()
+    build = team.upload(app(covered), **pull)
+    assert (outcome(build), found(build)) == (result, {rule: "doubtful_base"})
+
+
+def test_flaky_lines_that_the_base_lacks_too_do_not_break_the_minimum(team):
+    team.start("[gate]\nminimum = 90\n")
+    team.change_docs()
+    assert outcome(team.upload(app(85))) == "passed"
+    pull = team.branch()
+    team.change_tests()
+    assert outcome(team.upload(app(85), **pull)) == "passed"
+
+
+def test_a_branch_that_flips_does_not_fail_a_docs_change(team):
+    def upload(taken):
+        report = lcov(app(100)).replace("end_of", f"BRDA:1,0,0,1\nBRDA:1,0,1,{taken}\nend_of")
+        team.project.write({"lcov.info": report})
+        return team.project.uploader("upload", run=taken + 1, wait=True)
+
+    team.project.commit(
+        {"app.py": numbered(100), ".coverage-hub.toml": "count_branches = true\n[gate]\nmax_drop = 0\n"}
+    )
+    upload(1)
+    team.change_docs()
+    done = upload(0)
+    assert (done.returncode, "99.02% (-1.0%)" in done.stdout) == (0, True), done.stdout

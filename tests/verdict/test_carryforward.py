@@ -17,7 +17,7 @@ def monorepo(team):
     return team
 
 
-@pytest.mark.parametrize("path", ["api/a.py", "api/new.py", "api/tests/test_a.py"])
+@pytest.mark.parametrize("path", ["api/a.py", "api/new.py", "api/tests/test_a.py", "tests/api/test_a.py"])
 def test_changed_code_is_not_carried_to_a_pass(monorepo, path):
     pull = monorepo.branch()
     monorepo.code({path: 250})
@@ -57,3 +57,37 @@ def test_a_renamed_flag_that_loses_nothing_passes(monorepo):
     monorepo.change_tests()
     build = monorepo.parallel({"py": API}, carry="all")
     assert (outcome(build), build["findings"]) == ("passed", [])
+
+
+def test_a_failed_build_whose_carried_job_is_stale_is_no_chart_point(monorepo):
+    monorepo.code({"api/a.py": 60})
+    build = monorepo.parallel({"web": {"web/w.py": hit(50, (1, 20))}}, carry="all")
+    points = monorepo.repo.get("/api/v2/trend", repo=monorepo.repo.slug).json()["results"]
+    assert (outcome(build), len(points), monorepo.badge()) == ("failed", 1, "83%")
+
+
+@pytest.mark.parametrize(("said", "result"), [({}, "passed"), ({"tests_failed": True}, "incomplete")])
+def test_a_changed_test_that_may_be_any_flags_is_never_passed_in_silence(monorepo, said, result):
+    monorepo.change_tests("tests/test_all.py")
+    monorepo.upload(WEB, flag="web", parallel=True, run=7)
+    build = monorepo.project.finish(run=7, carryforward="all", **said)
+    assert (outcome(build), build["findings"][0]["cause"]) == (result, "carried")
+
+
+def test_a_deleted_package_is_not_waited_for(monorepo):
+    monorepo.git("rm", "-r", "api")
+    monorepo.project.commit()
+    build = monorepo.parallel({"web": WEB}, carry="all")
+    assert (outcome(build), build["findings"], len(build["jobs"])) == ("passed", [], 1)
+
+
+def test_new_lines_that_a_carried_flag_may_cover_are_undecided_unless_the_rest_fails(team):
+    team.code({"app.py": 100, "own.py": 10})
+    unit = {"app.py": hit(100, (1, 50)), "own.py": [1] * 10}
+    team.parallel({"unit": unit, "e2e": {"app.py": hit(100, (51, 100))}})
+    team.code({"app.py": 110})
+    unit["app.py"] += [0] * 10
+    assert found(team.parallel({"unit": unit}, carry="all")) == {"patch": "carried"}
+    team.git("reset", "--hard", "HEAD~1")
+    team.code({"app.py": 110, "own.py": 30})
+    assert found(team.parallel({"unit": unit | {"own.py": hit(30, (1, 10))}}, carry="all")) == {"patch": "broken"}

@@ -123,3 +123,45 @@ def test_a_renamed_folder_keeps_its_components_gate_and_is_named_from_then_on(te
     team.change_tests()
     build = team.upload(hits)
     assert (outcome(build), found(build), build["findings"][0]["scope"]) == ("passed", {"paths": "no_files"}, "pay")
+
+
+def test_uncommitted_work_is_held_against_its_own_commit(team):
+    from_ci = team.start()
+    team.project.write({"app.py": numbered(120)})
+    build = team.upload(app(100, 120), run="")
+    assert (outcome(build), build["base"]["id"]) == ("failed", from_ci["id"])
+
+
+def test_a_run_on_someones_own_machine_does_not_replace_cis(team):
+    team.start()
+    team.upload(app(85), run="")
+    assert team.badge() == "100%"
+    pull = team.branch()
+    team.change_tests()
+    assert outcome(team.upload(app(85), **pull)) == "failed"
+
+
+def test_a_base_whose_tests_failed_and_that_covered_far_less_is_named(team):
+    team.grow(100)
+    team.upload(app(20), tests_failed=True)
+    pull = team.branch()
+    team.change_tests()
+    assert found(team.upload(app(50), **pull)) == {"lost_lines": "failed_base"}
+
+
+def test_a_commit_that_needed_no_tests_leaves_the_base_exact(team):
+    team.start()
+    team.change_tests("ci.yml")
+    assert team.project.uploader("skip", run=7).returncode == 0
+    pull = team.branch()
+    team.change_tests()
+    assert found(team.upload(app(90), **pull)) == {"lost_lines": "broken"}
+
+
+def test_a_shallow_clone_that_may_not_fetch_is_told_to_fetch(team):
+    team.start()
+    team.branch()
+    team.change_tests()
+    team.change_tests()
+    build = team.project.shallow("HEAD").upload(app(90), pull_request=7, no_fetch=True)
+    assert found(build) == {"lost_lines": "unknown_start"}

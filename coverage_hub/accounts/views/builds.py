@@ -26,7 +26,7 @@ def retire_job(request: HttpRequest, build_id: int) -> HttpResponse:
     build = lookup.build(request, build_id, maintained=True)
     slot = Slot(request.POST.get("flag", ""), request.POST.get("name", ""))
     if slot in build.missing:
-        upkeep.retire_job(build.repository, slot)
+        upkeep.retire_job(build.repository, slot, build.missing.count(slot))
         messages.success(request, f"Builds no longer wait for {slot.label}.")
     else:
         messages.error(request, "This build is not missing that job.")

@@ -24,6 +24,11 @@ class Migration(migrations.Migration):
         ),
         migrations.AddField(
             model_name="build",
+            name="partial",
+            field=models.BooleanField(default=False),
+        ),
+        migrations.AddField(
+            model_name="build",
             name="sends_sources",
             field=models.BooleanField(default=False),
         ),

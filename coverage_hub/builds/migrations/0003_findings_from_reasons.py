@@ -17,6 +17,11 @@ def pin_configurations(apps: Any, _: object) -> None:
     builds.filter(slots="[]").update(settings_config=Subquery(settings))
 
 
+def mark_results(apps: Any, _: object) -> None:
+    """Today's rules give another digest for the same inputs, which would have every result judged again."""
+    apps.get_model("builds", "Build").objects.exclude(inputs="").update(inputs="0.1.0")
+
+
 def record_findings(apps: Any, _: object) -> None:
     builds = apps.get_model("builds", "Build").objects
     with_reasons = builds.exclude(verdict=None).exclude(verdict__endswith='"reasons":[]}')
@@ -37,5 +42,6 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.RunPython(pin_configurations, migrations.RunPython.noop),
+        migrations.RunPython(mark_results, migrations.RunPython.noop),
         migrations.RunPython(record_findings, migrations.RunPython.noop),
     ]

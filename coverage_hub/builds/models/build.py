@@ -25,6 +25,10 @@ class State(models.TextChoices):
     FAILED = "failed"
 
 
+# The builds for which `Build.counts_for_branch` holds.
+COUNTS_FOR_BRANCH = models.Q(state=State.COMPLETE, trusted=True, uncommitted=False, partial=False)
+
+
 class Stated(models.Model):
     """What CI, a forge or a maintainer has said of a build. It is written under the repository's lock."""
 
@@ -109,6 +113,7 @@ class Result(models.Model):
     has_flips = models.BooleanField(default=False)
     has_losses = models.BooleanField(default=False)
     standing: Standing = struct_field(Standing, Standing)
+    partial = models.BooleanField(default=False)  # As in `standing`, for queries.
     fingerprint = models.CharField(max_length=32, default="")
     inputs = models.CharField(max_length=32, default="")
 
@@ -153,7 +158,7 @@ class Build(Work, Stated, Result):
     @property
     def counts_for_branch(self) -> bool:
         """Whether its figure may stand for its commit, on a badge or a chart."""
-        return self.state == State.COMPLETE and self.trusted and not self.uncommitted
+        return self.state == State.COMPLETE and self.trusted and not (self.uncommitted or self.partial)
 
     @property
     def is_of_open_pull_request(self) -> bool:
@@ -175,7 +180,7 @@ class Build(Work, Stated, Result):
             case State.PENDING:
                 return f"{so_far}waiting for {wording.some(self.missing_jobs) or 'uploads'}"
             case State.INCOMPLETE if (doubt := self.held_up_by) and doubt.cause is not Cause.MISSING_JOB:
-                return f"{so_far}{sentences.why(doubt)}"
+                return so_far.replace(" so far", "") + sentences.why(doubt)
             case State.INCOMPLETE:
                 return f"{so_far}missing {wording.some(self.missing_jobs)}"
             case State.SKIPPED:

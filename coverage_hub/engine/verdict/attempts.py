@@ -1,7 +1,7 @@
 """Which of a build's uploads count, and which are earlier attempts at the same job."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from coverage_hub.engine.account import total
@@ -10,26 +10,27 @@ from coverage_hub.engine.jobs import current_jobs
 from coverage_hub.engine.verdict.inputs import Job, LineData, Run
 
 _MOST_EARLIER_ATTEMPTS = 50
+# The configuration follows from the base, which follows from the jobs, so these are always the default thresholds.
+_NOISE = Gate()
+
+Load = Callable[[str], LineData]  # A report by its digest.
 
 
-def sort_attempts(jobs: Sequence[Job], reports: Mapping[str, LineData] | None = None) -> tuple[list[Job], list[Job]]:
+def sort_attempts(jobs: Sequence[Job], load: Load, *, may_repeat: bool = False) -> tuple[list[Job], list[Job]]:
     """The jobs that count, and the replaced ones.
 
-    Give `reports` if the client names neither run nor attempt. A job that ran twice is then known by its report.
+    `may_repeat` if the client names neither run nor attempt. A job that ran twice is then known by its report.
     """
-    if reports is not None:
-        jobs, repeated = _without_repeats(jobs, reports)
-    else:
-        repeated = []
-    current = current_jobs(jobs)
+    kept, repeated = _without_repeats(jobs, load) if may_repeat else (jobs, [])
+    current = _without_rerun_shards(current_jobs(kept), load)
     counting = {job.id for job in current}
-    return current, [*repeated, *(job for job in jobs if job.id not in counting)]
+    return current, [*repeated, *(job for job in kept if job.id not in counting)]
 
 
 def tests_failed(run: Run) -> bool:
-    """Shards that share a name are all kept when one runs again, so only the last attempt under a name speaks."""
-    last = {job.slot: job.attempt for job in sorted(run.jobs, key=lambda job: job.attempt)}
-    return run.tests_failed or any(job.tests_failed and job.attempt == last[job.slot] for job in run.jobs)
+    """Of an upload that was sent twice, the last copy counts."""
+    said = {(job.slot, job.content): job.tests_failed for job in sorted((*run.jobs, *run.replaced), key=_in_order)}
+    return run.tests_failed or any(said[job.slot, job.content] for job in run.jobs)
 
 
 def repeated_jobs(run: Run) -> list[tuple[Job, Job]]:
@@ -41,22 +42,45 @@ def repeated_jobs(run: Run) -> list[tuple[Job, Job]]:
     return [(current[job.slot], job) for job in latest]
 
 
-def _without_repeats(jobs: Sequence[Job], reports: Mapping[str, LineData]) -> tuple[list[Job], list[Job]]:
+def _without_repeats(jobs: Sequence[Job], load: Load) -> tuple[list[Job], list[Job]]:
     kept: list[Job] = []
     repeated = []
-    for job in sorted(jobs, key=lambda job: job.id):
-        rivals = (each for each in kept if (each.slot, each.attempt) == (job.slot, job.attempt))
-        if earlier := next((each for each in rivals if _same_job(reports[each.report], reports[job.report])), None):
-            kept.remove(earlier)
-            repeated.append(replace(earlier, attempt=earlier.attempt - 1))
+    latest: dict[object, Job] = {}
+    for job in sorted(jobs, key=_in_order):
+        kind = job.slot, job.attempt, *load(job.report).table.paths
+        if earlier := latest.get(kind):
+            lacking, covered = _lacking(job, earlier, load), earlier.totals.covered_lines
+            if 2 * lacking <= covered and not _NOISE.is_mass(lacking, covered):
+                kept.remove(earlier)
+                repeated.append(replace(earlier, attempt=earlier.attempt - 1))
         kept.append(job)
+        latest[kind] = job
     return kept, repeated
 
 
-def _same_job(one: LineData, other: LineData) -> bool:
-    """Two runs of one job cover nearly the same lines, unless one stopped early. Two jobs each have their own."""
-    if set(one.table.paths).isdisjoint(other.table.paths):
-        return False
-    smaller, larger = sorted((one, other), key=lambda each: each.table.totals.covered_lines)
-    its_own, covered = total(smaller.outline().covered_beyond(larger.outline())), smaller.table.totals.covered_lines
-    return 2 * its_own <= covered and not Gate().is_mass(its_own, covered)
+def _without_rerun_shards(jobs: Sequence[Job], load: Load) -> list[Job]:
+    """Among shards that share a name, a later attempt replaces one just like it, or else one whose tests failed."""
+    first_attempt = min((job.attempt for job in jobs), default=1)
+    kept = {job.id: job for job in jobs}
+    for job in sorted((job for job in jobs if job.attempt > first_attempt), key=_in_order):
+        earlier = [each for each in kept.values() if each.slot == job.slot and each.attempt < job.attempt]
+        earlier.sort(key=lambda each: (abs(each.totals.covered_lines - job.totals.covered_lines), each.content))
+        alike = [each for each in earlier[:1] if _is_same_shard(job, each, load)]
+        if replaced := next(iter(alike or (each for each in earlier if each.tests_failed)), None):
+            del kept[replaced.id]
+    return list(kept.values())
+
+
+def _is_same_shard(one: Job, other: Job, load: Load) -> bool:
+    """Different shards share the lines that run on import, so these two must agree on all but a few."""
+    differing = _lacking(one, other, load) + _lacking(other, one, load)
+    return differing <= min(_NOISE.noise_lines, one.totals.covered_lines // 20)
+
+
+def _lacking(job: Job, other: Job, load: Load) -> int:
+    """How many lines only `other` covers."""
+    return total(load(other.report).outline().covered_beyond(load(job.report).outline()))
+
+
+def _in_order(job: Job) -> tuple[int, int]:
+    return job.attempt, job.id

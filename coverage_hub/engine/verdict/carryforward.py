@@ -1,10 +1,7 @@
-"""Filling the flags that did not run from earlier builds, and telling which changes that leaves unmeasured."""
+"""Filling the flags that did not run from earlier builds."""
 
-import posixpath
-from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
-from coverage_hub.engine.compare import is_test
 from coverage_hub.engine.edits import Edits
 from coverage_hub.engine.listing import Listing, same_content
 from coverage_hub.engine.report import LINE_MASK, Report, Rows, places_of
@@ -19,7 +16,9 @@ def carried_jobs(inputs: Inputs) -> list[CarriedJob]:
         jobs = [job for job in theirs.jobs if job.slot.flag == flag]
         newcomers = [job for job in measured_here if job.slot.flag not in donor.flags]
         # Two runs of one commit are two workflows, and neither replaces the other.
-        if donor.commit == inputs.build.commit or not taken_over(jobs, newcomers, inputs.reports):
+        succeeded = donor.commit != inputs.build.commit and taken_over(jobs, newcomers, inputs.reports)
+        deleted = _has_no_file_left(jobs, inputs)
+        if not succeeded and not deleted:
             trees = theirs.tree, inputs.run.tree
             origins = (job.carried_from or donor.id for job in jobs)
             found += [
@@ -34,6 +33,11 @@ def jobs_of_this_commit(inputs: Inputs) -> list[Job]:
     donors = ((flag, each) for flag, each in inputs.related.donors.items() if each.commit == inputs.build.commit)
     lent = (job for flag, donor in donors for job in inputs.judged[donor.id].jobs if job.slot.flag == flag)
     return [*inputs.run.jobs, *lent]
+
+
+def _has_no_file_left(jobs: Sequence[Job], inputs: Inputs) -> bool:
+    paths = paths_of(jobs, inputs.reports)
+    return bool(paths) and all(map(inputs.run.tree.lacks, paths))
 
 
 def taken_over(jobs: Sequence[Job], newcomers: Sequence[Job], reports: Mapping[str, LineData]) -> bool:
@@ -74,39 +78,6 @@ def carry(
     return CarriedJob(job, origin, Listing(digests), changed, followed)
 
 
-def unmeasured_changes(
-    changed: Collection[str], added: Collection[str], inputs: Inputs, carried: Sequence[CarriedJob]
-) -> dict[str, set[str]]:
-    """Of these changed files, those that only a carried flag would have measured or run, with those flags."""
-    measured_here = jobs_of_this_commit(inputs)
-    ran, current = paths_of(measured_here, inputs.reports), {job.slot.flag for job in measured_here}
-    flags_by_file, flags_by_folder = defaultdict(set), defaultdict(set)
-    for each in (each for each in carried if each.job.slot.flag not in current):
-        for path in each.job.listing.digests:
-            flags_by_file[path].add(each.job.slot.flag)
-            for folder in _folders(path):
-                flags_by_folder[folder, _extension(path)].add(each.job.slot.flag)
-    ran_in = {(folder, _extension(path)) for path in ran for folder in _folders(path)}
-    beside_carried = {(posixpath.dirname(path), _extension(path)) for path in flags_by_file}
-
-    def owners(path: str) -> set[str]:
-        if path in flags_by_file:
-            return flags_by_file[path] if inputs.config.measures(path) else set()
-        # No report names a test or a new file, so it goes with the nearest measured files of its language.
-        places = ((folder, _extension(path)) for folder in _folders(path))
-        nearest = next((place for place in places if place in flags_by_folder or place in ran_in), None)
-        if nearest is None:
-            return set()
-        if is_test(path):
-            at_stake = nearest not in ran_in
-        else:
-            near = (posixpath.dirname(path), nearest[1]) in beside_carried or (nearest[0] and nearest not in ran_in)
-            at_stake = bool(near) and path in added and inputs.config.measures(path)
-        return flags_by_folder[nearest] if at_stake else set()
-
-    return {path: flags for path in sorted(changed) if path not in ran and (flags := owners(path))}
-
-
 def _differs(path: str, then: Listing, now: Listing) -> bool:
     return now.lacks(path) or same_content(then.digests.get(path), now.digests.get(path)) is False
 
@@ -118,14 +89,3 @@ def _follow(rows: Rows, report: Report, edits: Mapping[str, Edits]) -> Rows:
         its_rows = slice(bounds[index], bounds[index + 1])
         places[its_rows] = places_of(index, edit.follow_all(places[its_rows] & LINE_MASK))
     return Rows(places, rows.hits, rows.ids)[(places & LINE_MASK) != 0]
-
-
-def _folders(path: str) -> Iterator[str]:
-    """From the file's own folder up to the root, which is ""."""
-    while path := path.rpartition("/")[0]:
-        yield path
-    yield ""
-
-
-def _extension(path: str) -> str:
-    return posixpath.splitext(path)[1]

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from coverage_hub.engine.account import Account, Kind
+from coverage_hub.engine.account import Account, Kind, Lines
 from coverage_hub.engine.compare import Patch, Scope, compare
 from coverage_hub.engine.diff import Diff, Side, diff
 from coverage_hub.engine.jobs import Slot, absent_jobs
@@ -25,6 +25,7 @@ class Comparison:
     retired: Sequence[Slot] = ()  # Those that it may do without.
     # The lines of the change's own diff that the account cannot class, as their file has no source or no base.
     patched: LineStates = field(default_factory=dict)
+    flaky_off: Lines = field(default_factory=dict)  # As in `Weighed`.
 
 
 def compare_with_base(inputs: Inputs, measured: Measurement, head: Side) -> Comparison:

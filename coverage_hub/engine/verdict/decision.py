@@ -14,8 +14,9 @@ from coverage_hub.engine.history import Standing
 from coverage_hub.engine.jobs import absent_jobs
 from coverage_hub.engine.verdict import attempts, figures, progress, sentences
 from coverage_hub.engine.verdict.comparison import Comparison, compare_with_base
+from coverage_hub.engine.verdict.doubtful_base import revisit_base
 from coverage_hub.engine.verdict.doubts import Doubts, find_doubts
-from coverage_hub.engine.verdict.evidence import revisit_base, weigh
+from coverage_hub.engine.verdict.evidence import weigh
 from coverage_hub.engine.verdict.findings import Cause, Finding, Outcome
 from coverage_hub.engine.verdict.gate import GateCheck
 from coverage_hub.engine.verdict.inputs import Inputs, LineData, Unpacked
@@ -41,7 +42,7 @@ def _judge(inputs: Inputs, measured: Measurement, figure: Figure) -> Result:
     reruns = compare_reruns(inputs, measured, head)
     comparison = compare_with_base(inputs, measured, head)
     weighed = weigh(inputs, comparison, head, reruns.flips)
-    comparison = replace(comparison, account=weighed.account)
+    comparison = replace(comparison, account=weighed.account, flaky_off=weighed.flaky_off)
     fall = revisit_base(inputs, measured, comparison.diff, head)
     doubts = find_doubts(inputs, measured, comparison, weighed, fall, reruns.fuller_run)
 
@@ -54,8 +55,7 @@ def _judge(inputs: Inputs, measured: Measurement, figure: Figure) -> Result:
 
     causes = {each.doubt.cause for each in findings if each.doubt and each.outcome is Outcome.UNDECIDED}
     broken_run = doubts.run is not None and doubts.run.cause in causes
-    unmeasured = Cause.CARRIED in causes and (verdict is None or verdict.passed)
-    state = State.INCOMPLETE if verdict is None or broken_run or unmeasured else State.COMPLETE
+    state = State.COMPLETE if verdict else State.INCOMPLETE
     doubted = _union(weighed.account.lines(Kind.LOST) if weighed.lost_a_mass else {}, fall.handed_on)
     seen = sorted({(each.path, each.line, head.digest(each.path)) for each in reruns.flips if not each.age})
     jobs = _reports_by_job(inputs, measured)
@@ -71,7 +71,7 @@ def _judge(inputs: Inputs, measured: Measurement, figure: Figure) -> Result:
         account=weighed.account if base else None,
         jobs=figures.job_figures(jobs, base.jobs if base else (), config),
         flags={flag: Part(each) for flag, each in flags.items()},
-        components={name: Part(each, verdict and verdicts.get(name)) for name, each in component_figures.items()},
+        components={name: Part(each, verdicts.get(name)) for name, each in component_figures.items()},
         standing=Standing(
             undecided=state is State.INCOMPLETE,
             partial=broken_run or bool(doubts.stale),

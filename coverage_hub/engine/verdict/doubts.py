@@ -1,18 +1,19 @@
 """What stands between a build's figures and a sure verdict, whichever gate is asked."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from coverage_hub.engine.account import Account
+from coverage_hub.engine.account import Account, Kind, total
+from coverage_hub.engine.jobs import labels
 from coverage_hub.engine.listing import changed_paths
 from coverage_hub.engine.verdict import attempts
-from coverage_hub.engine.verdict.carryforward import unmeasured_changes
 from coverage_hub.engine.verdict.comparison import Comparison
-from coverage_hub.engine.verdict.evidence import BaseDoubt, Weighed
+from coverage_hub.engine.verdict.doubtful_base import BaseFall
+from coverage_hub.engine.verdict.evidence import Weighed
 from coverage_hub.engine.verdict.findings import Cause, Doubt
 from coverage_hub.engine.verdict.inputs import Inputs
 from coverage_hub.engine.verdict.result import Measurement
 from coverage_hub.engine.verdict.rules import Blame, blame_for
+from coverage_hub.engine.verdict.unmeasured import FlagsByFile, Unmeasured, unmeasured_changes
 
 
 @dataclass(frozen=True)
@@ -20,36 +21,39 @@ class Doubts:
     blame: Blame
     run: Doubt | None  # The run may not have been whole.
     run_is_short: bool  # Another run of the same code covered a mass of lines more.
-    base: Doubt | None  # The base is absent or approximate.
-    fall: BaseDoubt  # The base's own run may not have been whole.
+    same_code: bool  # Only documentation differs from the base.
+    base: Doubt | None  # The base is absent, approximate, or from a run whose tests failed.
+    fall: BaseFall  # The base's own run may not have been whole.
     base_commit: str
     diff_known: bool  # The client gave the change's own diff.
     sources_due: bool  # The client sends sources, or a forge does.
     lacking_sources: tuple[str, ...]  # The commits, this one and the base's, of which a changed source is missing.
     carried_blind: Doubt | None = None  # Flags were carried with no file list to tell what has changed.
     # Changed files that only a carried flag would have measured, with those flags: since the base, and in this change.
-    stale: Mapping[str, set[str]] = field(default_factory=dict)
-    unmeasured: Mapping[str, set[str]] = field(default_factory=dict)
+    stale: FlagsByFile = field(default_factory=dict)
+    unmeasured: FlagsByFile = field(default_factory=dict)
+    shared: FlagsByFile = field(default_factory=dict)  # These two are as in `Unmeasured`.
+    loose_tests: FlagsByFile = field(default_factory=dict)
 
 
 def find_doubts(
-    inputs: Inputs, measured: Measurement, comparison: Comparison, weighed: Weighed, fall: BaseDoubt, fuller_run: str
+    inputs: Inputs, measured: Measurement, comparison: Comparison, weighed: Weighed, fall: BaseFall, fuller_run: str
 ) -> Doubts:
-    run, base, choice = inputs.run, inputs.base, inputs.related.choice
-    stale, blind = {}, None
-    if measured.carried and base and run.tree.whole and base.tree.whole:
-        changed = changed_paths(base.tree, run.tree)
-        stale = unmeasured_changes(changed, changed - base.tree.digests.keys(), inputs, measured.carried)
-    elif measured.carried and base:
-        changed = {path for each in measured.carried for path in each.changed}
-        stale = unmeasured_changes(changed, (), inputs, measured.carried)
-        blind = Doubt(Cause.NO_FILE_LIST, tuple(sorted({each.job.slot.flag for each in measured.carried})))
-    own = run.patch if inputs.approximate and run.patch is not None else stale
+    run, choice = inputs.run, inputs.related.choice
+    left_out, blind = _left_out(inputs, measured)
+    # A finish call that reports failed tests may well mean those of the job that never uploaded.
+    stale = {**left_out.files, **(left_out.loose_tests if run.tests_failed else {})}
+
+    def own(flags_by_file: FlagsByFile) -> FlagsByFile:
+        by_others = run.patch is not None and inputs.approximate
+        return {path: flags for path, flags in flags_by_file.items() if not by_others or path in (run.patch or ())}
+
     return Doubts(
         blame=_blame(inputs),
         run=_about_run(inputs, comparison, weighed, fuller_run),
         run_is_short=bool(fuller_run),
-        base=_about_base(inputs),
+        same_code=_runs_the_bases_code(inputs, weighed.account),
+        base=_about_base(inputs, weighed.account),
         fall=fall,
         base_commit=choice.base.commit[:7] if choice else "",
         diff_known=run.patch is not None,
@@ -57,8 +61,22 @@ def find_doubts(
         lacking_sources=_lacking_sources(inputs, measured, comparison),
         carried_blind=blind,
         stale=stale,
-        unmeasured={path: flags for path, flags in stale.items() if path in own},
+        unmeasured=own(stale),
+        shared=left_out.shared,
+        loose_tests=own(left_out.loose_tests),
     )
+
+
+def _left_out(inputs: Inputs, measured: Measurement) -> tuple[Unmeasured, Doubt | None]:
+    run, base = inputs.run, inputs.base
+    if not (measured.carried and base):
+        return Unmeasured(), None
+    if run.tree.whole and base.tree.whole:
+        changed = changed_paths(base.tree, run.tree)
+        return unmeasured_changes(changed, changed - base.tree.digests.keys(), inputs, measured.carried), None
+    changed = {path for each in measured.carried for path in each.changed}
+    flags = tuple(sorted({each.job.slot.flag for each in measured.carried}))
+    return unmeasured_changes(changed, (), inputs, measured.carried), Doubt(Cause.NO_FILE_LIST, flags)
 
 
 def _blame(inputs: Inputs) -> Blame:
@@ -70,7 +88,7 @@ def _blame(inputs: Inputs) -> Blame:
 
 
 def _about_run(inputs: Inputs, comparison: Comparison, weighed: Weighed, fuller_run: str) -> Doubt | None:
-    missing = Doubt(Cause.MISSING_JOB, tuple(slot.label for slot in comparison.absent)) if comparison.absent else None
+    missing = Doubt(Cause.MISSING_JOB, labels(comparison.absent)) if comparison.absent else None
     if missing and weighed.account.lacks_coverage():
         return missing
     if attempts.tests_failed(inputs.run):
@@ -91,18 +109,20 @@ def _runs_the_bases_code(inputs: Inputs, account: Account) -> bool:
     )
 
 
-def _about_base(inputs: Inputs) -> Doubt | None:
+def _about_base(inputs: Inputs, account: Account) -> Doubt | None:
     build, related = inputs.build, inputs.related
-    if inputs.base is None:
+    if inputs.base is None or related.choice is None:
         # The default branch's first build says so in its headline.
         return None if related.on_default_branch else Doubt(Cause.NO_BASE, (build.target or related.default_branch,))
     if not inputs.approximate:
-        return None
+        base, gained = related.choice.base, total(account.lines(Kind.GAINED))
+        was_short = base.standing.tests_failed and inputs.config.gate.is_mass(gained, inputs.base.totals.covered_lines)
+        return Doubt(Cause.FAILED_BASE, (base.commit[:7],)) if was_short else None
     if build.hidden_merge:
         return Doubt(Cause.HIDDEN_MERGE)
     if build.parents is None:
         return Doubt(Cause.NO_ANCESTRY)
-    return Doubt(Cause.UNBUILT_BASE, (related.start[:7] or "a commit",))
+    return Doubt(Cause.UNBUILT_BASE, (related.start[:7],)) if related.start else Doubt(Cause.UNKNOWN_START)
 
 
 def _lacking_sources(inputs: Inputs, measured: Measurement, comparison: Comparison) -> tuple[str, ...]:

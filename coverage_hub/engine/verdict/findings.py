@@ -38,6 +38,8 @@ class Cause(StrEnum):
     CUT_SHORT = "cut_short"
     CARRIED = "carried"
     UNBUILT_BASE = "unbuilt_base"
+    UNKNOWN_START = "unknown_start"
+    FAILED_BASE = "failed_base"
     DOUBTFUL_BASE = "doubtful_base"
     NO_BASE = "no_base"
     MISSING_SOURCES = "missing_sources"

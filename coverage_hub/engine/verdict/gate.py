@@ -8,11 +8,13 @@ from typing import TypeVar
 from coverage_hub.engine.account import Account, Kind, total
 from coverage_hub.engine.config import Gate
 from coverage_hub.engine.figure import Figure
+from coverage_hub.engine.jobs import labels
 from coverage_hub.engine.verdict import rules
 from coverage_hub.engine.verdict.comparison import Comparison
 from coverage_hub.engine.verdict.doubts import Doubts
 from coverage_hub.engine.verdict.findings import Cause, Doubt, Finding, Outcome, Rule
 from coverage_hub.engine.verdict.rules import Blame
+from coverage_hub.engine.verdict.unmeasured import FlagsByFile
 
 T = TypeVar("T")
 
@@ -56,7 +58,10 @@ class GateCheck:
     def _apparent(self) -> list[Finding]:
         """The rules that the figures break, whoever's doing that is."""
         gate, account = self.gate, self._account
-        totals = rules.minimum(gate, self.figure, account), rules.max_drop(gate, self.figure, account)
+        flaky_off = total(self._ours(self.comparison.flaky_off))
+        # With the same code, a fall is no change's doing: a branch may flip as a line does.
+        fall = None if self.doubts.same_code else rules.max_drop(gate, self.figure, account)
+        totals = rules.minimum(gate, self.figure, account, flaky_off), fall
         return [each for each in (self._patch(), rules.lost_lines(gate, account), *totals) if each]
 
     def _of_a_broken_run(self, doubt: Doubt) -> Iterator[Finding]:
@@ -71,11 +76,19 @@ class GateCheck:
         doubts, of_the_total = self.doubts, finding.rule in (Rule.MINIMUM, Rule.MAX_DROP)
         if of_the_total and (stale := self._ours(doubts.stale)):
             return finding.doubted(Outcome.UNDECIDED, _carried(stale))
+        if finding.rule is Rule.PATCH and (shared := self._left_to_carried(finding)):
+            return finding.doubted(Outcome.UNDECIDED, _carried(shared))
         in_own_diff = finding.rule is Rule.PATCH and doubts.blame is not Blame.NOTHING
         if finding.rule is Rule.MINIMUM or doubts.blame is Blame.EVERYTHING or in_own_diff:
             return finding
         doubt = doubts.base or Doubt(Cause.NO_BASE)
         return finding.doubted(Outcome.UNCHECKED if doubt.cause in _NEVER_SETTLED else Outcome.UNDECIDED, doubt)
+
+    def _left_to_carried(self, patch: Finding) -> FlagsByFile:
+        """The files whose uncovered new lines a carried flag may cover, unless the others break the rule alone."""
+        shared = {path: flags for path, flags in self.doubts.shared.items() if path in patch.lines}
+        in_doubt = sum(len(patch.lines[path]) for path in shared)
+        return {} if rules.breaks_patch(self.gate, patch.covered + in_doubt, patch.missed - in_doubt) else shared
 
     def _unsettled(self) -> Iterator[Finding]:
         """Where the figures break no rule, but could not have shown it."""
@@ -84,24 +97,37 @@ class GateCheck:
             yield Finding(Rule.PATCH, Outcome.UNDECIDED, doubt=_carried(unmeasured))
         elif self.gate.minimum is not None and (stale := self._ours(doubts.stale)):
             yield Finding(Rule.MINIMUM, Outcome.UNCHECKED, doubt=_carried(stale))  # Other people's changes.
-        if total(lacking := self._ours(doubts.fall.lacking)) > self.gate.lost_lines:
-            outcome = Outcome.UNDECIDED if doubts.fall.lacks_a_mass else Outcome.UNCHECKED
-            yield Finding(
-                Rule.LOST_LINES, outcome, doubt=Doubt(Cause.DOUBTFUL_BASE, (doubts.base_commit,)), lines=lacking
-            )
+        yield from self._on_a_doubtful_base()
         yield from self._without_sources()
         yield from self._newly_measured()
-        if self.owns:
-            return  # The rest holds for the whole build alike, and is said once.
-        if doubts.base and doubts.base.cause is not Cause.UNBUILT_BASE:
+        if not self.owns:
+            yield from self._of_the_whole_build()
+
+    def _of_the_whole_build(self) -> Iterator[Finding]:
+        """These hold for every component alike, and are said once."""
+        doubts = self.doubts
+        if doubts.base and doubts.base.cause not in (Cause.UNBUILT_BASE, Cause.UNKNOWN_START):
             yield Finding(Rule.LOST_LINES, Outcome.UNCHECKED, doubt=doubts.base)
             if doubts.base.cause is Cause.NO_BASE and not doubts.diff_known:
                 yield Finding(Rule.PATCH, Outcome.UNCHECKED, doubt=doubts.base)
         if self.comparison.retired and self._account.effects()[Kind.UNMEASURED].covered:
-            retired = tuple(slot.label for slot in self.comparison.retired)
-            yield Finding(Rule.LOST_LINES, Outcome.UNCHECKED, doubt=Doubt(Cause.RETIRED_JOB, retired))
+            yield Finding(
+                Rule.LOST_LINES, Outcome.UNCHECKED, doubt=Doubt(Cause.RETIRED_JOB, labels(self.comparison.retired))
+            )
+        if doubts.loose_tests:
+            yield Finding(Rule.LOST_LINES, Outcome.UNCHECKED, doubt=_carried(doubts.loose_tests))
         if doubts.carried_blind:
             yield Finding(Rule.PATCH, Outcome.UNCHECKED, doubt=doubts.carried_blind)
+
+    def _on_a_doubtful_base(self) -> Iterator[Finding]:
+        """The lines that the base lost, and this run lacks too, may be this change's loss."""
+        gate, fall = self.gate, self.doubts.fall
+        lacking, doubt = self._ours(fall.lacking), Doubt(Cause.DOUBTFUL_BASE, (self.doubts.base_commit,))
+        outcome = Outcome.UNDECIDED if fall.lacks_a_mass else Outcome.UNCHECKED
+        if total(lacking) > gate.lost_lines:
+            yield Finding(Rule.LOST_LINES, outcome, doubt=doubt, lines=lacking)
+        elif gate.max_drop is not None and 100 * total(lacking) > gate.max_drop * self.figure.totals.relevant_lines:
+            yield Finding(Rule.MAX_DROP, outcome, doubt=doubt)
 
     def _without_sources(self) -> Iterator[Finding]:
         """In a changed file with no source, an uncovered line may be old, new or lost."""
@@ -133,5 +159,5 @@ class GateCheck:
         return {path: value for path, value in by_path.items() if not self.owns or self.owns(path)}
 
 
-def _carried(flags_by_file: Mapping[str, set[str]]) -> Doubt:
+def _carried(flags_by_file: FlagsByFile) -> Doubt:
     return Doubt(Cause.CARRIED, tuple(sorted(set().union(*flags_by_file.values()))), tuple(flags_by_file))

@@ -79,7 +79,7 @@ class Run:
     finished: bool = False
     codecov: bool = False
     deadline: datetime | None = None  # When it stops waiting for more jobs.
-    had_ended: bool = False  # When it was last judged, with these very jobs.
+    had_ended: bool = False  # The build was not pending when it was last judged with these jobs.
     timed_out: bool = False  # It passed its deadline once, and a late job does not reopen it.
 
 

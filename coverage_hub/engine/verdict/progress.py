@@ -10,7 +10,7 @@ from coverage_hub.engine.verdict.inputs import Inputs
 def required_slots(inputs: Inputs, lapsed: Sequence[Slot]) -> list[Slot]:
     """The base's jobs, less those that a maintainer retired and those in `lapsed`."""
     base_slots = [job.slot for job in inputs.base.jobs] if inputs.base else []
-    return [slot for slot in (Counter(base_slots) - Counter(lapsed)).elements() if slot not in inputs.retired]
+    return list((Counter(base_slots) - (Counter(lapsed) | Counter(inputs.retired))).elements())
 
 
 def is_waiting(inputs: Inputs) -> bool:
@@ -27,6 +27,7 @@ def _has_all(inputs: Inputs) -> bool:
     run, base = inputs.run, inputs.base
     ours = Progress([job.slot for job in run.jobs], run.parallel, run.finished, run.codecov)
     theirs = Progress(required_slots(inputs, inputs.related.lapsed), base.parallel, base.finished) if base else None
-    # As evidence, a build can change which is its own base. That must not reopen it, and so take the evidence back.
+    # An ended run can show that its base was cut short, and so get another base. If that made it pending again,
+    # it would show nothing, the old base would return, and the two would be judged in turn for ever.
     stays_ended = run.had_ended and (inputs.related.ran_again or bool(run.replaced))
     return stays_ended or has_ended(ours, theirs)

@@ -46,10 +46,14 @@ def patch(gate: Gate, account: Account, more: LineStates | None = None, *, by_co
         if (rise := unaligned.relevant - unaligned.covered) > 0:
             missed += rise
             counted = [file.path for file in account.files if file.unaligned and file.missed_rose]
-    if missed <= gate.patch_slack or Fraction(100 * covered, covered + missed) >= _exact(gate.patch):
+    if not breaks_patch(gate, covered, missed):
         return None
     finding = Finding(Rule.PATCH, Outcome.BROKEN, limit=gate.patch, missed=missed, covered=covered)
     return replace(finding, lines=dict(sorted(uncovered.items())), counted_files=tuple(counted))
+
+
+def breaks_patch(gate: Gate, covered: int, missed: int) -> bool:
+    return missed > gate.patch_slack and Fraction(100 * covered, covered + missed) < _exact(gate.patch)
 
 
 def lost_lines(gate: Gate, account: Account) -> Finding | None:
@@ -59,10 +63,11 @@ def lost_lines(gate: Gate, account: Account) -> Finding | None:
     return Finding(Rule.LOST_LINES, Outcome.BROKEN, limit=gate.lost_lines, missed=total(lost), lines=lost)
 
 
-def minimum(gate: Gate, figure: Figure, account: Account) -> Finding | None:
+def minimum(gate: Gate, figure: Figure, account: Account, flaky_off: int = 0) -> Finding | None:
+    """`flaky_off` counts the flaky lines that neither this build nor its base covered."""
     if gate.minimum is None:
         return None
-    figure = _without_noise(figure, account)
+    figure = _without_noise(figure, account, flaky_off)
     if figure.percent is None or figure.percent >= _exact(gate.minimum):
         return None
     return Finding(Rule.MINIMUM, Outcome.BROKEN, limit=gate.minimum, figure=figure)
@@ -77,10 +82,10 @@ def max_drop(gate: Gate, figure: Figure, account: Account) -> Finding | None:
     return Finding(Rule.MAX_DROP, Outcome.BROKEN, limit=gate.max_drop, figure=figure)
 
 
-def _without_noise(figure: Figure, account: Account) -> Figure:
-    """The figure had no flaky line flipped off and no line gone unmeasured, as neither may fail a build."""
+def _without_noise(figure: Figure, account: Account, flaky_off: int = 0) -> Figure:
+    """The figure with flaky and unmeasured lines as the base had them, since neither kind may fail a build."""
     unmeasured = account.effects()[Kind.UNMEASURED]
-    relevant, covered, branches = -unmeasured.relevant, -unmeasured.covered, 0
+    relevant, covered, branches = -unmeasured.relevant, flaky_off - unmeasured.covered, 0
     for file in account.files:
         flipped = [line for line in file.lines if line.kind is Kind.FLAKY and line.was_covered]
         covered += len(flipped)

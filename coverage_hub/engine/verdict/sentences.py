@@ -13,7 +13,7 @@ _SUBJECTS = {
     Rule.LOST_LINES: "Lost lines",
     Rule.MINIMUM: "The total",
     Rule.MAX_DROP: "The fall in the total",
-    Rule.PATHS: "The component",
+    Rule.PATHS: "Its gate",
 }
 
 _SEND_MORE = "Use the hub's uploader, or connect the forge"
@@ -24,7 +24,9 @@ _DOUBTS = {
     Cause.TESTS_FAILED: ("tests failed in this run", "Fix the tests, or run them again"),
     Cause.CUT_SHORT: ("the run was cut short, as {names} covered far more of this code", "Run the tests again"),
     Cause.CARRIED: ("{names} did not run on the changes to {files}", "Run {names} on this commit"),
-    Cause.UNBUILT_BASE: ("this change starts from {names}, which has no usable build", "Run CI on it, or rebase"),
+    Cause.UNBUILT_BASE: ("this change starts from {names}, which has no whole run yet", "Run CI on it, or rebase"),
+    Cause.UNKNOWN_START: ("the commit that this change starts from is unknown", "Let the uploader fetch history"),
+    Cause.FAILED_BASE: ("tests failed in the base's run, which covered far less", "Run CI on {names} again"),
     Cause.DOUBTFUL_BASE: ("the base lost these lines, and may have been cut short", "Run CI on {names} again"),
     Cause.NO_BASE: ("there is no build to compare with", "Upload a build of {names}"),
     Cause.MISSING_SOURCES: ("the hub lacks a version of {files}", "Run the hub's uploader on {names}"),
@@ -33,7 +35,7 @@ _DOUBTS = {
     Cause.NO_ANCESTRY: ("the upload names no parent commit", _SEND_MORE),
     Cause.NO_FILE_LIST: ("no file list shows whether {names} had to run", _SEND_MORE),
     Cause.HIDDEN_MERGE: ("the client may have tested a merge that it does not name", "Use the hub's uploader"),
-    Cause.RETIRED_JOB: ("{names} did not run, and counts as retired", "Run it if it is not gone for good"),
+    Cause.RETIRED_JOB: ("{names} did not run, and counts as retired", "Run it, unless it is gone"),
     Cause.NO_FILES: ("its paths match no measured file", "Correct them in the configuration"),
 }
 
@@ -100,4 +102,4 @@ def _claim(finding: Finding) -> str:
     assert finding.figure.percent is not None
     if finding.rule is Rule.MINIMUM:
         return f"the total is {wording.figure(finding.figure.percent, wording.HEADLINE)}%, below {limit:g}%"
-    return f"the total is {finding.figure.headline}, a fall of more than {limit:g} points"
+    return f"the total is {finding.figure.headline}, a fall of more than {limit:g} point{'s' * (limit != 1)}"
