@@ -232,7 +232,9 @@ class History:
         return sorted((missed & Counter(absent_jobs(build.slots, base.slots))).elements())
 
     def _builds_between(self, earlier: Entry, later: Entry) -> int:
-        return max(bisect_left(self._default_ids, later.id) - bisect_right(self._default_ids, earlier.id), 0)
+        """Builds of the default branch since `earlier`. `later` is counted even before it has a result."""
+        between = bisect_left(self._default_ids, later.id) - bisect_right(self._default_ids, earlier.id)
+        return between + later.is_on(self.default_branch) if later.id > earlier.id else 0
 
     @cached_property
     def _default_ids(self) -> list[int]:

@@ -36,7 +36,7 @@ def test_the_option_beats_what_ci_says(command, server, monkeypatch, capsys):
     monkeypatch.setenv("TRAVIS", "true")
     monkeypatch.setenv("TRAVIS_TEST_RESULT", "1")
     assert main([command, "--no-tests-failed"]) == 0
-    assert "tests failed" not in capsys.readouterr().out
+    assert capsys.readouterr().out.count("Telling the hub that tests failed.") == 1
     assert main([command]) == 0
     assert "tests failed, since TRAVIS_TEST_RESULT=1" in capsys.readouterr().out
     assert told(server) == [False, True, False, True]

@@ -54,7 +54,7 @@ def test_a_renamed_flag_is_not_carried_beside_its_successor(monorepo):
 
 
 def test_a_renamed_flag_that_loses_nothing_passes(monorepo):
-    monorepo.change_tests()
+    monorepo.change_tests("ci.yml")
     build = monorepo.parallel({"py": API}, carry="all")
     assert (outcome(build), build["findings"]) == ("passed", [])
 

@@ -10,6 +10,7 @@ from coverage_hub.engine.jobs import current_jobs
 from coverage_hub.engine.verdict.inputs import Job, LineData, Run
 
 _MOST_EARLIER_ATTEMPTS = 50
+_MOST_SHARDS_TRIED = 4  # Those nearest in size.
 # The configuration follows from the base, which follows from the jobs, so these are always the default thresholds.
 _NOISE = Gate()
 
@@ -65,8 +66,8 @@ def _without_rerun_shards(jobs: Sequence[Job], load: Load) -> list[Job]:
     for job in sorted((job for job in jobs if job.attempt > first_attempt), key=_in_order):
         earlier = [each for each in kept.values() if each.slot == job.slot and each.attempt < job.attempt]
         earlier.sort(key=lambda each: (abs(each.totals.covered_lines - job.totals.covered_lines), each.content))
-        alike = [each for each in earlier[:1] if _is_same_shard(job, each, load)]
-        if replaced := next(iter(alike or (each for each in earlier if each.tests_failed)), None):
+        alike = (each for each in earlier[:_MOST_SHARDS_TRIED] if _is_same_shard(job, each, load))
+        if replaced := next(alike, None) or next((each for each in earlier if each.tests_failed), None):
             del kept[replaced.id]
     return list(kept.values())
 
