@@ -57,7 +57,7 @@ def process(upload: Upload) -> None:
     upload.wanted_sources = _lacking_sources(upload, listing.digests, tree) if payload.sends_sources else {}
     job = {"report": blobs.put_report(report), "listing": blobs.put_value(listing), "totals": report.totals}
     # A retry that gzips its report again has other bytes, and is the same upload.
-    job["unpacked_content"] = codec.digest(sorted(reading.contents), payload.base_path)
+    job["unpacked_content"] = codec.digest(job["report"], sorted(reading.contents))
     upload.seconds = time.monotonic() - started
     _conclude(upload, **job, figure=Figure(report.totals))
 

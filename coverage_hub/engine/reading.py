@@ -13,6 +13,8 @@ from coverage_hub.engine.limits import DEFAULT_LIMITS, Limits
 from coverage_hub.engine.paths import Checkout, Unmatched
 from coverage_hub.engine.report import Report, merge
 
+_HEAD_BYTES = 2**16
+
 
 class ReportFile(Struct, frozen=True):
     name: str  # For messages.
@@ -27,7 +29,8 @@ class Reading:
     digests: dict[str, str] = field(default_factory=dict)
     unmatched: list[Unmatched] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
-    contents: list[str] = field(default_factory=list)  # A digest of each file, however it was compressed.
+    # Of each file's size and start, however it was compressed. With `report`, these tell a copy from another run.
+    contents: list[str] = field(default_factory=list)
 
 
 def read_reports(files: Iterable[ReportFile], checkout: Checkout, limits: Limits = DEFAULT_LIMITS) -> Reading:
@@ -40,7 +43,7 @@ def read_reports(files: Iterable[ReportFile], checkout: Checkout, limits: Limits
         except InputError as error:
             raise error.about(file.name) from error
         unpacked += len(data)
-        reading.contents.append(hashlib.sha256(data).hexdigest())
+        reading.contents.append(hashlib.sha256(b"%d %b" % (len(data), data[:_HEAD_BYTES])).hexdigest())
         lines += len(parsed.report.lines)
         limits.check("relevant_lines", lines)
         resolution = checkout.resolve(parsed.report.paths, parsed.roots, file.location)
