@@ -6,6 +6,7 @@ from itertools import islice
 import zstandard
 from django.conf import settings
 from django.db.models import QuerySet
+from django.db.models.expressions import RawSQL
 
 from coverage_hub.builds.models import Source
 from coverage_hub.engine.listing import blob_id, md5
@@ -44,4 +45,5 @@ def _find(repository_id: int, digests: set[str]) -> Iterator[tuple[str, QuerySet
     for length, column in _COLUMN_BY_LENGTH.items():
         of_kind = (digest for digest in digests if len(digest) == length)
         while batch := list(islice(of_kind, _BATCH)):
-            yield column, Source.objects.filter(repository_id=repository_id, **{f"{column}__in": batch})
+            listed = RawSQL(", ".join(["%s"] * len(batch)), batch)  # The ORM would prepare each value by itself.
+            yield column, Source.objects.filter(repository_id=repository_id, **{f"{column}__in": listed})
