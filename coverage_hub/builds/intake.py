@@ -102,7 +102,7 @@ def _build_for(repository: Repository, origin: Origin, known: Facts, ci_id: str 
     edits = _uncommitted(origin, known)  # Each state of a work tree is a build of its own.
     names = origin.run, origin.commit, origin.pull_request, origin.trusted, origin.run or origin.branch
     key = codec.digest(*names, *edits)
-    if build := repository.builds.filter(key=key).first():
+    if build := repository.builds.filter(key=key).first() or _same_merge(repository, origin, known):
         build.branch = build.branch or origin.branch
         return build
     return repository.builds.create(
@@ -116,6 +116,16 @@ def _build_for(repository: Repository, origin: Origin, known: Facts, ci_id: str 
         uncommitted=bool(edits),
         settings_config=repository.config,
     )
+
+
+def _same_merge(repository: Repository, origin: Origin, known: Facts) -> Build | None:
+    """Agents that each merge a pull request for themselves make different commits of the same two parents."""
+    parents = set(known.parents or ())
+    if not (origin.run and origin.pull_request and len(parents) == 2 and known.head in parents):
+        return None
+    of_the_run = repository.builds.filter(head=known.head, run=origin.run, pull_request=origin.pull_request)
+    live = of_the_run.filter(trusted=origin.trusted, expired=False)
+    return next((build for build in live if set(build.parents or ()) == parents), None)
 
 
 def _uncommitted(origin: Origin, known: Facts) -> list[tuple[str, str]]:

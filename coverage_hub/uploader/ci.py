@@ -10,6 +10,8 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
+from . import special_runs
+
 
 class _Template(Template):
     idpattern = r"[A-Za-z_][A-Za-z0-9_.]*"  # Dots reach into GitHub's event file.
@@ -67,7 +69,7 @@ SERVICES: list[tuple[str, str, dict[str, str]]] = [
             "branch": "$CIRCLE_BRANCH | $CIRCLE_TAG",
             "pull_request": "$CIRCLE_PR_NUMBER | $CIRCLE_PULL_REQUEST",
             "head": "$CIRCLE_SHA1",
-            "run": "$CIRCLE_WORKFLOW_ID",
+            "run": "$CIRCLE_WORKFLOW_WORKSPACE_ID | $CIRCLE_WORKFLOW_ID",  # A rerun from failed keeps the first.
             "name": "$CIRCLE_JOB $CIRCLE_NODE_INDEX | $CIRCLE_JOB",
             "ci_url": "$CIRCLE_BUILD_URL",
         },
@@ -224,7 +226,8 @@ def detect(environ: Mapping[str, str]) -> dict[str, str]:
     for service, marker, row in SERVICES:
         name, _, value = marker.partition("=")
         if name in variables and value in ("", variables[name]):
-            return {"service": service, **_facts(row, {**variables, **_event_file(variables)})}
+            variables.update(_event_file(variables))
+            return {"service": service, **_facts(row, variables), **special_runs.corrections(service, variables)}
     return {}
 
 
@@ -264,6 +267,8 @@ def _event_file(variables: dict[str, str]) -> dict[str, str]:
 
 
 def _flatten(name: str, value: Any) -> dict[str, str]:
+    if isinstance(value, list):
+        value = dict(enumerate(value))
     if not isinstance(value, dict):
         return {name: str(value)} if value else {}
     return {path: leaf for key in value for path, leaf in _flatten(f"{name}.{key}", value[key]).items()}

@@ -26,6 +26,7 @@ _SETTINGS = {
     "SSH_ASKPASS_REQUIRE": "never",
     "GCM_INTERACTIVE": "never",
 }
+_NO_FETCH = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}  # Older releases know only the second.
 _HUNK = re.compile(rb"^@@ -\S+ \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
 
 
@@ -49,6 +50,7 @@ def text(raw: bytes) -> str:
 @dataclass(frozen=True)
 class Git:
     root: Path
+    may_fetch: bool = True  # git fetches by itself what a partial clone lacks.
 
     @classmethod
     def around(cls, folder: Path) -> Git | None:
@@ -113,8 +115,11 @@ class Git:
 
     def sizes(self, blobs: list[str]) -> dict[str, int]:
         """The size of each of these blobs that the clone holds."""
-        answers = self.read("cat-file", "--batch-check", stdin=_lines(blobs))
-        return {blob: int(size) for blob, size in re.findall(r"(\w+) blob (\d+)", text(answers))}
+        asked = self._run("cat-file", "--batch-check", stdin=_lines(blobs))
+        # A partial clone gives up at the first blob that it cannot fetch, but can still list those that it has.
+        answers = self.read("cat-file", "--batch-check", "--batch-all-objects") if asked.returncode else asked.stdout
+        held = {blob: int(size) for blob, size in re.findall(r"(\w+) blob (\d+)", text(answers))}
+        return {blob: held[blob] for blob in blobs if blob in held}
 
     def contents(self, blobs: list[str]) -> list[bytes]:
         answers = BytesIO(self.read("cat-file", "--batch", stdin=_lines(blobs)))
@@ -153,7 +158,7 @@ class Git:
                 _stop(process)
 
     def _run(self, *args: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
-        environ = {**os.environ, **_SETTINGS}
+        environ = {**os.environ, **_SETTINGS, **({} if self.may_fetch else _NO_FETCH)}
         return subprocess.run(["git", *args], cwd=self.root, env=environ, input=stdin, capture_output=True)
 
 

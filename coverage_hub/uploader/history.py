@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import hashlib
 import time
+from contextlib import suppress
 from typing import Any
 
+from .errors import InputError
 from .git import Commit, Entry, Git
 from .patch import own_lines
 
@@ -34,15 +36,19 @@ class History:
         self._shallow = git.ask("rev-parse", "--is-shallow-repository") == "true"
         self._fetch_until = time.monotonic() + (FETCH_SECONDS if fetch else 0)
 
-    def describe(self, *, pull_request: bool, test_merge: bool, target: str | None, branch: str = "") -> dict[str, Any]:
+    def describe(
+        self, *, pull_request: bool, test_merge: bool, target: str | None, branch: str = "", head: str = ""
+    ) -> dict[str, Any]:
         """The keys of the checkout document that come from history. What cannot be had is left out."""
         sha, parents = self._commit.sha, self._commit.parents
         if self._shallow and self._count("--first-parent", sha) < WANTED_DEPTH:
             self._fetch(sha, deeper_by=WANTED_DEPTH)
-        first_parent = self._git.resolve(parents[0]) if parents else None
+        # An agent that merges for itself puts the head first, and a forge the target.
+        own_side = [parent for parent in parents if parent != head] if test_merge else parents
+        parent_before = self._git.resolve(own_side[0]) if own_side else None
         merge_base = self._merge_base(target) if pull_request and not test_merge else None
 
-        bases = filter(None, {first_parent, merge_base})
+        bases = filter(None, {parent_before, merge_base})
         facts: dict[str, Any] = {
             "commits": self._ancestry(),
             "code_digests": {base: code_digest(self._git.tree(base)) for base in sorted(bases)},
@@ -52,8 +58,9 @@ class History:
         elif branch and not pull_request and branch not in _USUAL_DEFAULTS and (fork_point := self._merge_base(None)):
             # The hub must not blame a push for the default branch's commits, even those that CI has not built yet.
             facts["merge_base"] = fork_point
-        if start := (first_parent if test_merge else merge_base):
-            facts["patch"] = own_lines(self._git, start, sha)
+        if start := (parent_before if test_merge else merge_base):
+            with suppress(InputError):  # A partial clone lacks the earlier files, and may be unable to fetch them.
+                facts["patch"] = own_lines(self._git, start, sha)
         return facts
 
     def _ancestry(self) -> dict[str, list[str]]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import re
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -29,7 +30,7 @@ class Job:
 
     def __init__(self, options: Options) -> None:
         self._options = options
-        self.git = Git.around(Path.cwd())
+        self.git = replace(found, may_fetch=options.fetch) if (found := Git.around(Path.cwd())) else None
         self.root = self.git.root if self.git else Path.cwd().resolve()
         self.commit: Commit | None = None
 
@@ -64,7 +65,8 @@ class Job:
         if self.git and self.commit and self.sources:
             history = History(self.git, self.commit, fetch=self._options.fetch).describe(
                 pull_request="pull_request" in self.fields,
-                test_merge=self.commit.parents[1:] == [self.fields.get("head")],
+                test_merge="head" in self.fields,
+                head=self.fields.get("head", ""),
                 target=self.fields.get("target"),
                 branch=self.fields.get("branch", ""),
             )
@@ -95,15 +97,26 @@ class Job:
             fields["base"] = git.resolve(fields["base"]) or fields["base"]
 
         named = fields.pop("head", None)
-        if len(commit.parents) == 2 and self._is_test_merge(git, commit, named, detached=not checked_out):
-            fields["head"] = commit.parents[1]
+        if len(commit.parents) == 2 and (head := self._merged_head(git, commit, named, detached=not checked_out)):
+            fields["head"] = head
 
-    def _is_test_merge(self, git: Git, merge: Commit, head: str | None, *, detached: bool) -> bool:
-        """A pull request's own head may be a merge too, as after "Update branch"."""
-        if head:
-            return merge.parents[1].startswith(git.resolve(head) or head.lower())
+    def _merged_head(self, git: Git, merge: Commit, named: str | None, *, detached: bool) -> str | None:
+        """The parent that is a pull request's head. Its own head may be a merge too, as after "Update branch"."""
+        first, second = merge.parents
+        if named:
+            head = git.resolve(named) or named.lower()
+            return next((parent for parent in (second, first) if parent.startswith(head)), None)
+        if "pull_request" in self.fields and detached and self._merged_its_target(git, merge):
+            return first
         made_by_forge = re.match(r"Merge [0-9a-f]{7,} into [0-9a-f]{7,}$", merge.message, re.MULTILINE)
-        return bool(self._options.pull_request and (made_by_forge or detached))
+        return second if self._options.pull_request and (made_by_forge or detached) else None
+
+    def _merged_its_target(self, git: Git, merge: Commit) -> bool:
+        """As a Jenkins agent does: the merge is on no ref, and its second parent is on the target branch."""
+        if "target" not in self.fields or git.ask("for-each-ref", "--count=1", "--contains", merge.sha):
+            return False
+        tips = (git.resolve(f"{place}/{self.fields['target']}") for place in ("refs/remotes/origin", "refs/heads"))
+        return any(git.ask("merge-base", merge.parents[1], tip) == merge.parents[1] for tip in tips if tip)
 
     def _base_path(self, folder: Path) -> str:
         if self.commit and not folder.is_dir():

@@ -1,0 +1,142 @@
+"""CI as it really is: child and branch pipelines, reruns, agents that merge for themselves, and partial clones."""
+
+import json
+
+import pytest
+
+from coverage_hub.uploader.ci import detect
+from tests.support.clones import numbered
+from tests.support.project import Project, hit
+from tests.verdict.ci import Team, app, found, outcome
+
+GITLAB = {"GITLAB_CI": "true", "CI_DEFAULT_BRANCH": "main", "CI_PROJECT_PATH": "acme/shop", "CI_PIPELINE_ID": "90"}
+
+
+@pytest.fixture
+def team(project):
+    return Team(project)
+
+
+@pytest.fixture
+def under(monkeypatch):
+    def set_variables(**variables):
+        for name, value in variables.items():
+            monkeypatch.setenv(name, value)
+
+    return set_variables
+
+
+@pytest.mark.parametrize(
+    ("branch", "listed", "more", "number"),
+    [
+        ("topic", "acme/shop!7", {}, "7"),
+        ("topic", "upstream/shop!3,acme/shop!7", {}, "7"),
+        ("topic", "upstream/shop!3", {}, None),
+        ("topic", "acme/shop!7,acme/shop!8", {}, None),
+        ("main", "acme/shop!7", {}, None),
+        ("develop", "acme/shop!7", {"CI_COMMIT_REF_PROTECTED": "true"}, None),
+    ],
+)
+def test_a_gitlab_branch_pipeline_is_its_one_open_merge_request(branch, listed, more, number):
+    facts = detect(GITLAB | {"CI_COMMIT_BRANCH": branch, "CI_OPEN_MERGE_REQUESTS": listed} | more)
+    assert (facts.get("pull_request"), facts["branch"]) == (number, branch)
+
+
+@pytest.mark.parametrize(("source", "run"), [("parent_pipeline", "80"), ("pipeline", "90")])
+def test_a_gitlab_child_pipeline_joins_its_parent_but_another_projects_does_not(source, run):
+    assert detect(GITLAB | {"CI_PIPELINE_SOURCE": source, "CI_UPSTREAM_PIPELINE_ID": "80"})["run"] == run
+
+
+def test_circlecis_rerun_from_failed_replaces_the_failed_job_and_keeps_the_others(team, under):
+    def job(name, span, workflow, number, **options):
+        under(CIRCLECI="true", CIRCLE_BRANCH="main", CIRCLE_WORKFLOW_WORKSPACE_ID="w1", CIRCLE_JOB=name)
+        under(CIRCLE_WORKFLOW_ID=workflow, CIRCLE_BUILD_NUM=str(number))
+        return team.upload({"app.py": hit(100, span)}, run="", parallel=True, **options)
+
+    team.start()
+    team.change_tests()
+    job("a", (1, 50), "w1", 10)
+    job("b", (51, 60), "w1", 11, tests_failed=True)
+    job("b", (51, 70), "w2", 12, tests_failed=True)
+    assert outcome(team.project.finish()) == "incomplete"
+    build = job("b", (51, 100), "w3", 13)
+    assert (outcome(build), len(build["jobs"])) == ("passed", 2)
+
+
+@pytest.mark.parametrize(
+    ("source", "pulls", "expected"),
+    [
+        ("outside/shop", [], {"branch": "outside:main"}),
+        ("acme/shop", [{"number": 7, "base": {"ref": "next"}}], {"pull_request": "7", "target": "next"}),
+        ("acme/shop", [{"number": 7}, {"number": 8}], {}),
+    ],
+)
+def test_a_workflow_run_is_the_run_that_set_it_off(tmp_path, source, pulls, expected):
+    run = {"event": "pull_request", "head_branch": "main", "pull_requests": pulls}
+    run |= {"head_repository": {"full_name": source}, "repository": {"full_name": "acme/shop"}}
+    (tmp_path / "event.json").write_text(json.dumps({"workflow_run": run}))
+    facts = detect({"GITHUB_ACTIONS": "true", "GITHUB_EVENT_PATH": str(tmp_path / "event.json")})
+    assert facts == {"service": "github-actions", "branch": "main"} | expected
+
+
+@pytest.mark.parametrize("service", ["jenkins", "bitbucket"])
+def test_agents_that_each_merge_the_target_in_share_a_build(team, under, service):
+    team.start()
+    team.branch()
+    head = team.grow(110)
+    team.git("switch", "main")
+    team.code({"theirs.py": 30})
+    theirs = {"theirs.py": [0] * 30}
+    base = team.upload(app(100) | theirs)
+    if service == "jenkins":
+        under(JENKINS_URL="j", CHANGE_ID="7", CHANGE_BRANCH="topic", CHANGE_TARGET="main", BUILD_TAG="PR-7-1")
+    else:
+        under(BITBUCKET_BUILD_NUMBER="9", BITBUCKET_PR_ID="7", BITBUCKET_COMMIT=head[:12], BITBUCKET_BRANCH="topic")
+    for second, span in enumerate([(1, 50), (51, 110)]):
+        under(GIT_COMMITTER_DATE=f"2030-01-01T00:00:0{second}Z")
+        team.git("switch", "--detach", head)
+        team.git("merge", "--no-edit", "main")
+        team.upload({"app.py": hit(110, span)} | theirs, run="", parallel=True, name=second)
+    build = team.project.finish()
+    assert (outcome(build), len(build["jobs"]), build["head"], build["change"]["new_lines"]) == ("passed", 2, head, 10)
+    assert (build["base"]["id"], build["base"]["approximate"]) == (base["id"], False)
+
+
+def test_a_head_that_is_itself_a_merge_of_the_target_is_no_test_merge(team, under):
+    team.start()
+    team.branch()
+    team.change_docs()
+    team.git("switch", "main")
+    team.change_tests()
+    team.git("switch", "-")
+    team.git("merge", "--no-edit", "main")
+    team.git("switch", "--detach")
+    under(JENKINS_URL="j", CHANGE_ID="7", CHANGE_TARGET="main")
+    assert team.upload(app(100))["head"] is None
+
+
+@pytest.mark.parametrize("options", [{}, {"no_fetch": True}], ids=["origin is gone", "no fetch"])
+def test_a_partial_clone_that_cannot_fetch_still_uploads(team, tmp_path, options):
+    team.start()
+    pull = team.branch()
+    team.project.commit({"app.py": numbered(110)})
+    team.git("config", "uploadpack.allowFilter", "true")
+    team.git("clone", "--filter=blob:none", team.project.path.as_uri(), str(tmp_path / "partial"))
+    partial = Project(tmp_path / "partial", team.repo)
+    if not options:
+        partial.git("remote", "set-url", "origin", (tmp_path / "gone").as_uri())
+    objects = partial.git("count-objects", "-v")
+    assert found(partial.upload(app(100, 110), **pull, **options)) == {"patch": "broken"}
+    assert partial.git("count-objects", "-v") == objects
+
+
+def test_a_sparse_partial_clone_sends_the_sources_that_it_has(team, tmp_path):
+    team.code({"api/a.py": 10, "web/w.py": 10})
+    team.upload({"api/a.py": [1] * 10, "web/w.py": [1] * 10})
+    team.code({"api/a.py": 20, "web/w.py": 20})
+    team.git("config", "uploadpack.allowFilter", "true")
+    team.git("clone", "--filter=blob:none", "--sparse", team.project.path.as_uri(), str(tmp_path / "partial"))
+    partial = Project(tmp_path / "partial", team.repo)
+    partial.git("sparse-checkout", "set", "api")
+    partial.git("remote", "set-url", "origin", (tmp_path / "gone").as_uri())
+    assert partial.upload({"api/a.py": hit(20, (1, 10))})["lines"]["uncovered_new"] == {"api/a.py": [*range(11, 21)]}
