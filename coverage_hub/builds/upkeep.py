@@ -60,9 +60,11 @@ def set_default_branch(repository: Repository, name: str) -> None:
     old, repository.default_branch = repository.default_branch, name
     if old == name:
         return
+    former = set(repository.former_default_branches) - {name}
     if not repository.branches.filter(name=name).exists():
+        former.add(old)
         repository.builds.filter(branch=old, pull_request=None).update(branch=name)
         repository.builds.filter(target=old).update(target=name)
         repository.branches.filter(name=old).update(name=name)
-    repository.former_default_branches = sorted({*repository.former_default_branches, old} - {name})
+    repository.former_default_branches = sorted(former)
     repository.save(update_fields=["default_branch", "former_default_branches"])

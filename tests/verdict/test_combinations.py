@@ -260,3 +260,12 @@ def test_a_renamed_default_branch_keeps_its_history(hub):
     hub.command("repo", "default-branch", repo.slug, "main")
     assert repo.upload(lcov({"a.py": [1, 1]}), commit=sha(2))["base"]["id"] == first["id"]
     assert repo.get(f"/repos/{repo.slug}/badge.json", branch="master").json()["message"] == "100%"
+
+
+def test_making_another_living_branch_the_default_leaves_the_old_one_its_own_figures(hub, repo):
+    repo.upload(lcov({"a.py": hit(10, (1, 9))}), commit=sha(1))
+    repo.upload(lcov({"a.py": hit(10, (1, 4))}), commit=sha(2), branch="develop")
+    hub.command("repo", "default-branch", repo.slug, "develop")
+    badges = [repo.get(f"/repos/{repo.slug}/badge.json", branch=name).json()["message"] for name in ("main", "")]
+    assert badges == ["90%", "40%"]
+    assert repo.get("/api/v2/trend", repo=repo.slug, branch="main").json()["results"][0]["totals"]["percent"] == 90
