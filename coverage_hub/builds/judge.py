@@ -19,7 +19,7 @@ from coverage_hub.engine.history import Standing
 from coverage_hub.engine.inputs import inputs_of
 from coverage_hub.work import leases
 
-RECONSIDERED = outdating.RECONSIDERED
+RECONSIDERED = outdating.RECONSIDERED  # Release 0.1.0 had it here.
 
 _RESULT = [field.name for field in Result._meta.fields]
 

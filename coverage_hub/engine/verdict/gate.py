@@ -32,12 +32,8 @@ class GateCheck:
 
     def findings(self) -> list[Finding]:
         """At most one for each rule."""
-        if (
-            self.owns
-            and not self.figure.totals.files
-            and not self._account.files
-            and not self._ours(self.doubts.unmeasured)
-        ):
+        matches_a_file = self.figure.totals.files or self._account.files or self._ours(self.doubts.unmeasured)
+        if self.owns and not matches_a_file:
             return [Finding(Rule.PATHS, Outcome.UNCHECKED, doubt=Doubt(Cause.NO_FILES))]
         found = list(self._of_a_broken_run(self.doubts.run)) if self.doubts.run else []
         found = found or [*map(self._pinned, self._apparent), *self._unsettled()]
@@ -59,7 +55,7 @@ class GateCheck:
         """The rules that the figures break, whoever's doing that is."""
         gate, account = self.gate, self._account
         flaky_off = total(self._ours(self.comparison.flaky_off))
-        # With the same code, a fall is no change's doing: a branch may flip as a line does.
+        # Branch outcomes flip as lines do, so a fall with the same code is not this change's doing.
         fall = None if self.doubts.same_code else rules.max_drop(gate, self.figure, account)
         totals = rules.minimum(gate, self.figure, account, flaky_off), fall
         return [each for each in (self._patch(), rules.lost_lines(gate, account), *totals) if each]
@@ -105,15 +101,13 @@ class GateCheck:
 
     def _of_the_whole_build(self) -> Iterator[Finding]:
         """These hold for every component alike, and are said once."""
-        doubts = self.doubts
+        doubts, retired = self.doubts, self.comparison.retired
         if doubts.base and doubts.base.cause not in (Cause.UNBUILT_BASE, Cause.UNKNOWN_START):
             yield Finding(Rule.LOST_LINES, Outcome.UNCHECKED, doubt=doubts.base)
             if doubts.base.cause is Cause.NO_BASE and not doubts.diff_known:
                 yield Finding(Rule.PATCH, Outcome.UNCHECKED, doubt=doubts.base)
-        if self.comparison.retired and self._account.effects()[Kind.UNMEASURED].covered:
-            yield Finding(
-                Rule.LOST_LINES, Outcome.UNCHECKED, doubt=Doubt(Cause.RETIRED_JOB, labels(self.comparison.retired))
-            )
+        if retired and self._account.effects()[Kind.UNMEASURED].covered:
+            yield Finding(Rule.LOST_LINES, Outcome.UNCHECKED, doubt=Doubt(Cause.RETIRED_JOB, labels(retired)))
         if doubts.loose_tests:
             yield Finding(Rule.LOST_LINES, Outcome.UNCHECKED, doubt=_carried(doubts.loose_tests))
         if doubts.carried_blind:
