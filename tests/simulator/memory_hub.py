@@ -185,7 +185,7 @@ class MemoryHub:
             missing=result.missing if result.state == "incomplete" else (),
             carried=sorted({each.job.slot.flag for each in measured.carried}),
             base_id=base_id,
-            fingerprint=codec.digest(*shown, [job.report for job in jobs], base_id, build.finished),
+            fingerprint=codec.digest(*shown, [job.report for job in build.summed], base_id, build.finished),
         )
         build.entry = structs.replace(entry, inputs=inputs_of(entry, self._history()))
 

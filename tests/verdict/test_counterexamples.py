@@ -125,3 +125,15 @@ def test_a_late_job_that_covers_just_what_was_carried_is_still_evidence(team):
     team.git("switch", "main")
     team.upload(API, flag="api", parallel=True, run=7)
     assert outcome(team.now(flipped)) == "passed"
+
+
+def test_other_peoples_covered_lines_do_not_hide_a_branchs_uncovered_ones(team):
+    team.start()
+    team.grow(150)
+    team.branch()
+    team.grow(155)
+    build = team.upload(app(150, 155))
+    assert (outcome(build), found(build)) == ("incomplete", {"patch": "unbuilt_base"})
+    team.git("switch", "main")
+    team.upload(app(150, 150))
+    assert outcome(team.now(build)) == "failed"

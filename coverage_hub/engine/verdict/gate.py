@@ -93,6 +93,7 @@ class GateCheck:
             yield Finding(Rule.PATCH, Outcome.UNDECIDED, doubt=_carried(unmeasured))
         elif self.gate.minimum is not None and (stale := self._ours(doubts.stale)):
             yield Finding(Rule.MINIMUM, Outcome.UNCHECKED, doubt=_carried(stale))  # Other people's changes.
+        yield from self._diluted_patch()
         yield from self._on_a_doubtful_base()
         yield from self._without_sources()
         yield from self._newly_measured()
@@ -112,6 +113,13 @@ class GateCheck:
             yield Finding(Rule.LOST_LINES, Outcome.UNCHECKED, doubt=_carried(doubts.loose_tests))
         if doubts.carried_blind:
             yield Finding(Rule.PATCH, Outcome.UNCHECKED, doubt=doubts.carried_blind)
+
+    def _diluted_patch(self) -> Iterator[Finding]:
+        """With no diff of its own, a change's uncovered lines may hide among other people's covered ones."""
+        base, uncovered = self.doubts.base, self._account.lines(Kind.NEW, covered=False)
+        at_stake = not self.doubts.diff_known and rules.breaks_patch(self.gate, 0, total(uncovered))
+        if at_stake and base and base.cause is Cause.UNBUILT_BASE:
+            yield Finding(Rule.PATCH, Outcome.UNDECIDED, doubt=base, lines=uncovered)
 
     def _on_a_doubtful_base(self) -> Iterator[Finding]:
         """The lines that the base lost, and this run lacks too, may be this change's loss."""
