@@ -157,9 +157,7 @@ class BuildSerializer(Serializer):
     unmeasured_files = texts("The first 100 changed source files that no report mentions.")
     headline = CharField(help_text="Such as `68.256% (-0.04%) from 68.299%`.")
     summary = texts("The figures in sentences.")
-    verdict = serializers.SerializerMethodField(
-        help_text="Null unless the build is complete or skipped, or its gate only informs."
-    )
+    verdict = serializers.SerializerMethodField(help_text="Null unless the build is complete or skipped.")
     findings = serializers.SerializerMethodField(help_text="Each lists its first 1,000 lines.")
     flags = serializers.SerializerMethodField()
     components = serializers.SerializerMethodField()

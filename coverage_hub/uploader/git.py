@@ -27,7 +27,6 @@ _SETTINGS = {
     "GCM_INTERACTIVE": "never",
 }
 _NO_FETCH = {"GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": ""}  # Older releases know only the second.
-_HUNK = re.compile(rb"^@@ -\S+ \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
 
 
 class Commit(NamedTuple):
@@ -127,16 +126,9 @@ class Git:
 
     def added_lines(self, old: str, new: str) -> dict[str, list[list[int]]]:
         """Inclusive ranges of the lines that `new` adds or edits, by path."""
-        diff = ("diff-tree", "-r", "-M", "-l5000", "--diff-filter=AMR", "--ignore-submodules", old, new)
-        # A patch quotes unusual names, so they are taken from a listing in the same order.
-        paths = text(self.read(*diff, "--name-only", "-z", "--")).split("\0")
-        patch = self.read(*diff, "-U0", "--text", "--indent-heuristic", "--")
-        added = {}
-        for path, section in zip(paths, patch.split(b"\ndiff --git ")):
-            hunks = [(int(start), int(count or 1)) for start, count in _HUNK.findall(section)]
-            if ranges := [[start, start + count - 1] for start, count in hunks if count]:
-                added[path] = ranges
-        return added
+        from .patch import added_ranges  # That module imports this one.
+
+        return added_ranges(self, old, new)
 
     def fetch(self, *args: str, timeout: float) -> bool:
         """Fetch objects only: no prompt, tag, tracking branch or housekeeping."""

@@ -14,12 +14,13 @@ _BLOCK_LETTERS = 20
 _MOST_ORIGINS = 50
 _MOST_RETRIED_LINES = 10
 
+_DIFF = ("diff-tree", "-r", "--ignore-submodules")
 _HUNK_START = re.compile(rb"\n@@ -\S+ \+(\d+)")
 
 
 def own_lines(git: Git, old: str, new: str) -> dict[str, list[list[int]]]:
     """Every path that `new` touches, with inclusive ranges of the lines that it adds and did not move there."""
-    diff = ("diff-tree", "-r", "--ignore-submodules", old, new)
+    diff = (*_DIFF, old, new)
     touched = text(git.read(*diff, "--no-renames", "--name-only", "-z", "--")).split("\0")[:-1]
     ranges: dict[str, list[list[int]]] = {path: [] for path in touched}
 
@@ -33,6 +34,15 @@ def own_lines(git: Git, old: str, new: str) -> dict[str, list[list[int]]]:
                 own[-1][1] = line
             else:
                 own.append([line, line])
+    return ranges
+
+
+def added_ranges(git: Git, old: str, new: str) -> dict[str, list[list[int]]]:
+    """Moved lines included, for `Git.added_lines` of release 0.1.0."""
+    ranges: dict[str, list[list[int]]] = {}
+    for path, first_line, _, added in _hunks(git, (*_DIFF, old, new)):
+        if added:
+            ranges.setdefault(path, []).append([first_line, first_line + len(added) - 1])
     return ranges
 
 

@@ -8,9 +8,8 @@ _OF_BUILD = ("build__message", "build__commit", "build__head", "build__created_a
 
 def history(build: Build, path: str, renamed_from: str = "") -> list[FileRecord]:
     """Newest first, up to `build`. It takes a query for each name."""
-    if (
-        build.pull_request or not build.trusted or build.uncommitted
-    ):  # Such a build leaves no records, not even of a rename.
+    # Such a build leaves no records, not even of a rename.
+    if build.pull_request or not build.trusted or build.uncommitted:
         path = renamed_from or path
     branches = {build.repository.default_branch, build.branch, build.target}
     records = FileRecord.objects.filter(repository=build.repository_id, build__branch__in=branches)

@@ -34,11 +34,12 @@ def weigh(inputs: Inputs, comparison: Comparison, head: Side, flips: Sequence[Ev
     if lost := account.lines(Kind.LOST):
         for witness in (inputs.judged[each.id] for each in inputs.related.witnesses if each.id in inputs.judged):
             evidence += reruns.borrowed(witness, lost, head.listing, inputs)
-    excused = flaky.excuse(account, flaky.remember(evidence))
+    known = flaky.remember(evidence)
+    excused = flaky.excuse(account, known)
     flipped = total(lost) - total(excused.lines(Kind.LOST))
     if is_mass(flipped):
         excused = account
-    flaky_off = _uncovered_in_both(flaky.remember(evidence), account, head)
+    flaky_off = _uncovered_in_both(known, account, head)
     if is_mass(flipped + total(flaky_off)):
         flaky_off = {}
     # A loss is evidence for later builds, and no excuse for itself.
