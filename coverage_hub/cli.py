@@ -10,6 +10,7 @@ usage: coverage-hub COMMAND [--help] ...
 On your machine:
   check     judge the working tree as the hub would, and store nothing
   waive     accept a build's findings, with a reason
+  config    check a configuration, or convert Codecov's or Coveralls'
 
 In CI:
   upload    send coverage reports to a hub
@@ -24,6 +25,7 @@ On the server:
   repo      add or rename a repository
   user      add a person, or make a personal token
   forge     connect GitHub, GitLab or Gitea
+  import    bring in history from Codecov or Coveralls
   backup    write all data to a file
   restore   read a backup into an empty hub
   manage    run a Django management command"""
@@ -41,11 +43,15 @@ def main(argv: list[str] | None = None) -> int:
             from coverage_hub.offline import main as report
 
             return report(arguments)
+        case ["config", *arguments]:
+            from coverage_hub.configuring.command import main as config
+
+            return config(arguments)
         case ["serve", *arguments]:
             from coverage_hub.serve import main as serve
 
             return serve(arguments)
-        case ["worker" | "repo" | "user" | "forge" | "backup" | "restore", *_] as arguments:
+        case ["worker" | "repo" | "user" | "forge" | "import" | "backup" | "restore", *_] as arguments:
             return _manage(list(arguments))
         case ["manage", *arguments]:
             return _manage(arguments)

@@ -49,12 +49,18 @@ class Component(Struct, frozen=True, forbid_unknown_fields=True):
         return _matcher(self.paths)
 
 
+class Flag(Struct, frozen=True, forbid_unknown_fields=True):
+    gate: Gate
+
+
 class Config(Struct, frozen=True, forbid_unknown_fields=True):
     ignore: Globs = ()
     count_branches: bool = False
     comment: Literal["changes", "always", "never"] = "changes"
     gate: Gate = Gate()
     components: Annotated[dict[Name, Component], Meta(max_length=100)] = {}
+    carryforward: Annotated[tuple[Name, ...], Meta(max_length=500)] = ()
+    flags: Annotated[dict[Name, Flag], Meta(max_length=100)] = {}
 
     @property
     def ignores(self) -> Callable[[str], bool]:
@@ -79,17 +85,20 @@ def parse(text: str) -> Config:
 
 
 def _with_inherited_gates(config: Config, document: dict[str, Any]) -> Config:
-    """A component's gate starts from the repository's, less the rules that speak of the repository's total."""
-    for name, component in document.get("components", {}).items():
-        if key := min(component.get("gate", {}).keys() & _OF_A_WHOLE_RUN, default=""):
-            problem = f"`{key}` is about a whole run, so it belongs in [gate] and not in the component {name}"
-            raise InputError("invalid_config", f"{FILE_NAME} is not valid: {problem}.")
+    """A component's or flag's gate starts from the repository's, less the rules about the repository's total."""
     inherited = replace(config.gate, minimum=None, max_drop=None, ratchet=False)
+
+    def gate(kind: str, name: str) -> Gate:
+        keys = document[f"{kind}s"][name]["gate"]
+        if key := min(keys.keys() & _OF_A_WHOLE_RUN, default=""):
+            problem = f"`{key}` is about a whole run, so it belongs in [gate] and not in the {kind} {name}"
+            raise InputError("invalid_config", f"{FILE_NAME} is not valid: {problem}.")
+        return replace(inherited, **keys)
+
     components = {
-        name: replace(each, gate=each.gate and replace(inherited, **document["components"][name]["gate"]))
-        for name, each in config.components.items()
+        name: replace(each, gate=each.gate and gate("component", name)) for name, each in config.components.items()
     }
-    return replace(config, components=components)
+    return replace(config, components=components, flags={name: Flag(gate("flag", name)) for name in config.flags})
 
 
 @lru_cache(maxsize=256)

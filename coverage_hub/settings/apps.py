@@ -23,6 +23,7 @@ INSTALLED_APPS = [
     "coverage_hub.repos",
     "coverage_hub.builds",
     "coverage_hub.forges",
+    "coverage_hub.imports",
     "coverage_hub.web",
     "coverage_hub.accounts",
     "coverage_hub.operations",
