@@ -196,3 +196,10 @@ class Api(ABC):
         """Whether the forge lets the comment's author merge into that branch. Refused if it does not tell the hub."""
         # Not abstract, so that an adapter written for release 0.1.0 still works.
         raise RefusedError("The hub cannot ask this kind of forge who may merge.")
+
+    def collaborators(self) -> dict[str, bool]:
+        """Everyone who may read the repository's code through a role, by permanent account id, and whether they
+        administer it. Refused rather than cut short.
+        """
+        # Not abstract, so that an adapter written for release 0.1.0 still works.
+        raise RefusedError("The hub cannot ask this kind of forge who may read a repository.")
