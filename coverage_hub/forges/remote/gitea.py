@@ -5,6 +5,7 @@ from msgspec import Struct
 from coverage_hub.builds.submission import Sha
 from coverage_hub.forges.remote.api import MOST_ARCHIVE_BYTES, Access, Comment
 from coverage_hub.forges.remote.errors import RefusedError
+from coverage_hub.forges.remote.gitea_collaborators import Collaborators, Repository
 from coverage_hub.forges.remote.gitea_rights import Rights
 from coverage_hub.forges.remote.github_style import CommitJson, GitHubStyle, Tree
 from coverage_hub.forges.remote.http import MOST_PAGES, Http, escaped
@@ -65,3 +66,6 @@ class Gitea(GitHubStyle):
 
     def may_merge(self, comment: Comment, target: str) -> bool:
         return bool(comment.author_id) and Rights(self.http, self.root, comment).may_merge(target)
+
+    def collaborators(self) -> dict[str, bool]:
+        return Collaborators(self.http, self.root, self._own_repository(Repository)).all()

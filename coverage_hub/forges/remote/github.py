@@ -11,6 +11,7 @@ from msgspec import Struct
 
 from coverage_hub.forges.remote.api import MOST_ARCHIVE_BYTES, Access, Comment, Project
 from coverage_hub.forges.remote.errors import RefusedError
+from coverage_hub.forges.remote.github_collaborators import collaborators
 from coverage_hub.forges.remote.github_rights import Rights
 from coverage_hub.forges.remote.github_style import GitHubStyle, Hashed, Numbered, RepositoryJson, Tree
 from coverage_hub.forges.remote.http import Http, escaped
@@ -118,6 +119,9 @@ class GitHub(GitHubStyle):
 
     def may_merge(self, comment: Comment, target: str) -> bool:
         return bool(comment.author_id) and Rights(self.http, self.root, comment).may_merge(target)
+
+    def collaborators(self) -> dict[str, bool]:
+        return collaborators(self.http, self.root, self._own_repository(RepositoryJson).owner)
 
     def annotate(self, sha: str, name: str, title: str, url: str, annotations: list[Annotation]) -> None:
         """A new check run, which takes the place of any earlier one of that name. It never blocks a merge."""

@@ -4,7 +4,7 @@ import hmac
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
 import msgspec
 from msgspec import Struct
@@ -13,7 +13,7 @@ from coverage_hub.builds.submission import Sha
 from coverage_hub.forges.remote.api import Api, Branch, Comment, Commit, Event, Identity, Project, Pull, Status, Subject
 from coverage_hub.forges.remote.asking import is_command, is_edited
 from coverage_hub.forges.remote.dates import parse_date
-from coverage_hub.forges.remote.errors import MissingError
+from coverage_hub.forges.remote.errors import MissingError, RefusedError
 from coverage_hub.forges.remote.http import Http, escaped
 
 # Any other, such as pull_request_target or workflow_run, has the default branch's identity whatever code it runs.
@@ -24,6 +24,9 @@ _OWN_CODE_EVENTS = frozenset(
 
 class Numbered(Struct):
     id: int
+
+
+N = TypeVar("N", bound=Numbered)
 
 
 class Hashed(Struct):
@@ -213,6 +216,13 @@ class GitHubStyle(Api):
             if (named := self.http.get(self.root, RepositoryJson).plain()).id == self.project_id:
                 return named
         return self.http.get(f"/repositories/{escaped(self.project_id)}", RepositoryJson).plain()
+
+    def _own_repository(self, kind: type[N]) -> N:
+        """Routes go by path, and a path can pass to another repository, with other people."""
+        found = self.http.get(self.root, kind)
+        if self.project_id and str(found.id) != self.project_id:
+            raise RefusedError(f"Another repository now has the path {self.path}.")
+        return found
 
     def pull(self, number: int) -> Pull:
         return self.http.get(f"{self.root}/pulls/{number}", _Pull).plain()

@@ -26,6 +26,7 @@ from coverage_hub.forges.remote.api import (
 from coverage_hub.forges.remote.asking import is_command, is_edited
 from coverage_hub.forges.remote.dates import parse_date
 from coverage_hub.forges.remote.errors import MissingError, RefusedError, UnseenError
+from coverage_hub.forges.remote.gitlab_collaborators import collaborators
 from coverage_hub.forges.remote.gitlab_rights import Rights
 from coverage_hub.forges.remote.http import Http, escaped
 
@@ -278,6 +279,9 @@ class GitLab(Api):
 
     def edit_comment(self, number: int, comment_id: int, body: str) -> None:
         self.http.call("PUT", f"{self._notes(number)}/{comment_id}", {"body": body})
+
+    def collaborators(self) -> dict[str, bool]:
+        return collaborators(self.http, self.root)
 
     def may_merge(self, comment: Comment, target: str) -> bool:
         return bool(comment.author_id) and Rights(self.http, self.root, comment.author_id).may_merge(target)

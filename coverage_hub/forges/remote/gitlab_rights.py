@@ -17,7 +17,7 @@ _NEEDS_MAINTAINER = "To learn who may merge into a protected branch, the hub's a
 _NEEDS_GROUP = "To learn who is in a group that may merge, the hub's account needs the Guest role in that group."
 
 
-class _Member(Struct):
+class Member(Struct):
     access_level: int
     state: str  # Of the account.
     membership_state: str = "active"  # Only paid tiers have members who await approval.
@@ -88,7 +88,7 @@ class Rights:
 
     def _level(self, members: str) -> int:
         try:
-            return self.http.get(f"{members}/{escaped(self.user_id, safe='')}", _Member).level
+            return self.http.get(f"{members}/{escaped(self.user_id, safe='')}", Member).level
         except MissingError:
             return 0
 

@@ -190,8 +190,12 @@ class FakeForge(FakeServer):
         """There is nothing to send."""
 
     def add_account(self, name, role):
-        """Or changes its role: "none", "read", "write" or "admin". The hub's own account starts with "write"."""
+        """Or changes its role: "none", "read", "write" or "admin". The hub's own account starts with "write".
+
+        Returns the account's id, as the adapters spell it.
+        """
         self.roles[name] = role
+        return str(self.id_of(name))
 
     def id_of(self, name):
         return self.account_ids.setdefault(name, 1000 + len(self.account_ids))

@@ -7,6 +7,7 @@ import tempfile
 import time
 from contextlib import contextmanager, suppress
 from datetime import datetime
+from html.parser import HTMLParser
 from itertools import count
 from pathlib import Path
 from urllib.parse import quote
@@ -14,6 +15,7 @@ from urllib.parse import quote
 import httpx
 
 from tests.forges.remotes.fake import Comment
+from tests.support.client import visible_text
 from tests.support.servers import eventually, free_port, program
 
 INSTALLED = "/var/tmp/coverage-hub-gitea-1.25.5/bin"  # By .ci/install.
@@ -42,7 +44,8 @@ ENABLED = false
 [actions]
 ENABLED = false
 [oauth2]
-ENABLED = false
+; The default would generate an RSA key at each start.
+JWT_SIGNING_ALGORITHM = HS256
 [picture]
 DISABLE_GRAVATAR = true
 ENABLE_FEDERATED_AVATAR = false
@@ -56,7 +59,8 @@ ALLOWED_HOST_LIST = loopback
 
 
 class Gitea:
-    def __init__(self):
+    def __init__(self, more_settings=""):
+        self._more_settings = more_settings
         self._program = program("gitea", INSTALLED)
         self._port = free_port()
         self.url = f"http://127.0.0.1:{self._port}"
@@ -65,7 +69,7 @@ class Gitea:
 
     def __enter__(self):
         self._folder = Path(tempfile.mkdtemp(prefix="coverage-hub-gitea-"))
-        (settings := self._folder / "app.ini").write_text(_CONFIGURATION.format(port=self._port))
+        (settings := self._folder / "app.ini").write_text(_CONFIGURATION.format(port=self._port) + self._more_settings)
         if user := "nobody" if os.geteuid() == 0 else None:  # Gitea refuses to run as root.
             for path in (self._folder, settings):
                 shutil.chown(path, user)
@@ -89,10 +93,10 @@ class Gitea:
         self._process.wait()
         shutil.rmtree(self._folder, ignore_errors=True)
 
-    def token_of(self, name, scopes=LEAST_SCOPES):
+    def token_of(self, name, scopes=LEAST_SCOPES, *, site_admin=False):
         """Makes the account if it is new."""
         if name not in self._tokens:
-            self._tokens[name] = self._run(*_new_user(name, scopes)).split("... ")[-1][:40]
+            self._tokens[name] = self._run(*_new_user(name, scopes), f"--admin={site_admin}").split("... ")[-1][:40]
         return self._tokens[name]
 
     def call(self, method, route, *, by=OWNER, **body):
@@ -101,9 +105,45 @@ class Gitea:
         assert reply.is_success, reply.text
         return reply.json() if reply.content and "json" in reply.headers["Content-Type"] else reply.text
 
+    def id_of(self, name):
+        return self.call("GET", "/user", by=name)["id"]
+
+    def register_application(self, redirect_uri):
+        """An OAuth2 application. Returns its client id and secret."""
+        fields = {"name": f"hub-{next(self.numbers)}", "redirect_uris": [redirect_uri], "confidential_client": True}
+        application = self.call("POST", "/user/applications/oauth2", **fields)
+        return application["client_id"], application["client_secret"]
+
+    def sign_in(self, browser, authorize_url, name):
+        """Signs in and consents, where Gitea asks. Returns the reply that the application's callback leads to.
+
+        Gitea remembers who signed in, so each person needs an httpx.Client of their own.
+        """
+        self.token_of(name)
+        page = browser.get(authorize_url, follow_redirects=True)
+        answers = {"/user/login": {"user_name": name, "password": PASSWORD}, "/login/oauth/grant": {"granted": "true"}}
+        for action, fields in answers.items():
+            if str(page.url).startswith(f"{self.url}/") and f'action="{action}"' in page.text:
+                page = browser.post(self.url + action, data=_Inputs(page.text).values | fields, follow_redirects=True)
+        assert not str(page.url).startswith(f"{self.url}/"), f"Gitea stopped at {page.url}: {visible_text(page.text)}"
+        return page
+
     def _is_healthy(self):
         with suppress(httpx.TransportError):
             return self.http.get(f"{self.url}/api/healthz").is_success
+
+
+class _Inputs(HTMLParser):
+    """The hidden fields of a page's forms."""
+
+    def __init__(self, page):
+        super().__init__()
+        self.values = {}
+        self.feed(page)
+
+    def handle_starttag(self, tag, attrs):
+        if tag == "input" and (field := dict(attrs)).get("type") == "hidden":
+            self.values[field["name"]] = field.get("value", "")
 
 
 def _new_user(name, scopes):
@@ -145,6 +185,7 @@ class GiteaRepository:
             self.call("DELETE", f"/collaborators/{name}")
         else:
             self.call("PUT", f"/collaborators/{name}", permission=role)
+        return str(self.server.id_of(name))
 
     def protect(self, branch, mergers=None):
         allowed = {} if mergers is None else {"enable_merge_whitelist": True, "merge_whitelist_usernames": mergers}

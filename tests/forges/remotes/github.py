@@ -12,6 +12,7 @@ from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption,
 from tests.forges.remotes.fake import Answer, FakeForge, date_of, refusal, route, rsa_key
 
 APP_ID = "4711"
+ROLES = ("read", "triage", "write", "maintain", "admin")
 
 
 def _require(condition, problem):
@@ -155,6 +156,25 @@ class FakeGitHub(FakeForge):
             "head": {"sha": self.head_of(pull), "ref": pull.branch, "repo": {"id": pull.source_id}},
             "base": {"sha": str(self.commit(pull.target).id), "ref": pull.target, "repo": {"id": self.project_id}},
         }
+
+    @route("GET", "R/collaborators")
+    def collaborators(self, call):
+        """`roles` holds each account's highest role, from a team or from the organization too."""
+        if call.token == self.token and self.roles[self.login] not in ROLES[2:]:
+            raise refusal(403, "Must have push access to view repository collaborators.")
+
+        def described(name, role):
+            names = ("pull", "triage", "push", "maintain", "admin")
+            permissions = {each: rank <= ROLES.index(role) for rank, each in enumerate(names)}
+            return self._account(name) | {"role_name": role, "permissions": permissions}
+
+        return self.page(call, [described(name, role) for name, role in self.roles.items() if role != "none"], 30)
+
+    @route("GET", "/orgs/[^/]+/teams")
+    def list_teams(self, call):
+        if self.owner_type != "Organization":
+            raise refusal(404, "Not Found")
+        return self.page(call, [{"slug": slug} for slug in self.teams], 30)
 
     @route("GET", "R/collaborators/([^/]+)/permission")
     def permission(self, call, name):

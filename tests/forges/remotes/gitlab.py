@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from tests.forges.remotes.fake import FORK_ID, Answer, FakeForge, date_of, refusal, route
 
-LEVELS = {"read": 20, "write": 30, "admin": 40}
+LEVELS = {"guest": 10, "planner": 15, "read": 20, "write": 30, "admin": 40, "owner": 50}
 
 
 class FakeGitLab(FakeForge):
@@ -68,7 +68,7 @@ class FakeGitLab(FakeForge):
 
     @route("GET", "/user")
     def user(self, call):
-        return {"username": self.login}
+        return {"username": self.login, "id": self.id_of(self.login)}
 
     @route("GET", "P")
     def project(self, call=None):
@@ -76,11 +76,16 @@ class FakeGitLab(FakeForge):
         invited = [{"group_id": self.id_of(name), "group_access_level": 30} for name in self.groups]
         return names | {"visibility": "public" if self.public else "private", "shared_with_groups": invited}
 
+    @route("GET", "P/members/all")
+    def members(self, call):
+        ids = [self.id_of(name) for name, role in self.roles.items() if role != "none"]
+        return self.page(call, [self.member(call, each) for each in ids], 20)
+
     @route("GET", r"P/members/all/(\d+)")
     def member(self, call, user_id):
         name = self._name_of(user_id)
         usual = {"access_level": LEVELS[self.roles[name]], "state": "active", "expires_at": None}
-        return usual | self.memberships.get(name, {})
+        return {"id": int(user_id), "username": name} | usual | self.memberships.get(name, {})
 
     @route("GET", r"/groups/(\d+)")
     def group(self, call, group_id):
