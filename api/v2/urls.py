@@ -1,6 +1,6 @@
 from django.urls import include, path, re_path
 
-from api.v2 import baseline, builds, comparisons, docs, files, repositories, routes, testing, uploads, waivers
+from api.v2 import baseline, builds, comparisons, docs, files, imported, repositories, routes, testing, uploads, waivers
 
 _ROUTES = [
     path("uploads", uploads.create_upload),
@@ -14,6 +14,7 @@ _ROUTES = [
     path("repos/<path:slug>", repositories.get_repository),
     path("branches", repositories.list_branches),
     path("trend", repositories.get_trend),
+    path("imported", imported.list_imported_points),
     path("builds", builds.list_builds),
     path("builds/<int:build_id>", builds.get_build),
     path("jobs/<int:job_id>", builds.get_job),
