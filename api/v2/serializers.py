@@ -99,7 +99,7 @@ class FindingSerializer(Serializer):
 
     rule = ChoiceField([each.value for each in Rule], source="rule.value")
     outcome = ChoiceField([each.value for each in Outcome], source="outcome.value")
-    scope = TextOrNull(help_text="The component whose gate it is. Null for the whole build's.")
+    scope = TextOrNull(help_text="The component whose gate it is, or `flag:NAME`. Null for the whole build's.")
     cause = ChoiceField(
         [each.value for each in Cause],
         source="doubt.cause.value",
@@ -162,7 +162,7 @@ class SliceSerializer(FigureSerializer):
     """A flag's or a component's part of a build."""
 
     name = CharField()
-    verdict = VerdictSerializer(allow_null=True, help_text="Only a component with a gate has one.")
+    verdict = VerdictSerializer(allow_null=True, help_text="Null unless it has a gate.")
 
 
 class JobSerializer(FigureSerializer):

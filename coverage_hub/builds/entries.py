@@ -14,7 +14,7 @@ _SAME_IN_BOTH = (
     *("setup", "coverage", "has_flips", "has_losses", "fingerprint", "inputs", "standing", "uncommitted"),
     *("backfilled", "position"),
 )
-_COLUMNS = (*_SAME_IN_BOTH, "run", "service", "state", "expired")
+_COLUMNS = (*_SAME_IN_BOTH, "run", "service", "state", "expired", "may_carry")
 
 
 def entry_of(build: Build) -> Entry:
@@ -32,6 +32,7 @@ def run_number(run: str) -> int | None:
 def _entry(row: dict[str, Any]) -> Entry:
     run, state, expired = row.pop("run"), row.pop("state"), row.pop("expired")
     row["outside_ci"], row["skipped"] = not (row.pop("service") or run), state == State.SKIPPED
+    row["carryforward"] = sorted({*row["carryforward"], *row.pop("may_carry")})
     if state == State.PENDING:
         row["missing"] = []
     if expired:

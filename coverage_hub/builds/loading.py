@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from django.conf import settings
 from django.utils import timezone
+from msgspec import structs
 
 from coverage_hub.builds import assemble, blobs, configs, reaching, sources
 from coverage_hub.builds.history import entry_of
@@ -16,7 +17,7 @@ from coverage_hub.engine.jobs import Slot
 from coverage_hub.engine.listing import Listing
 from coverage_hub.engine.past import Past
 from coverage_hub.engine.reach import Candidate
-from coverage_hub.engine.related import related_to
+from coverage_hub.engine.related import Related, related_to
 from coverage_hub.engine.report import Report
 from coverage_hub.engine.testing.suite import Batch
 from coverage_hub.engine.verdict import attempts, progress, reruns, waiving, wanted
@@ -48,12 +49,13 @@ def load_inputs(
     """Also notes on the build, in memory, its base, its configuration and its running total."""
     build.slots = sorted(job.slot for job in jobs)
     build.hidden_merge = assemble.hides_a_merge(build, jobs)
-    entry = entry_of(build)
-    related = related_to(entry, history)
-    base = build.base = Build.objects.get(pk=related.choice.base.id) if related.choice else None
-    if related.choice:
-        build.base_rule, build.approximate = related.choice.reason.name, related.choice.approximate
-    build.config = configs.text_for(build, base)
+    build.may_carry = []
+    related = _relate(build, history)
+    build.config = configs.text_for(build, build.base)
+    if may_carry := config.parse(build.config).carryforward:  # Only the base tells which configuration applies.
+        build.may_carry = sorted(may_carry)
+        related = _relate(build, history)
+    entry, base = structs.replace(entry_of(build), base_id=None), build.base
 
     donors = {each.id for each in related.donors.values()}
     judged = {base.pk: replace(judged_of(base, donates=base.pk in donors), suite=suite_as_base(base))} if base else {}
@@ -67,6 +69,15 @@ def load_inputs(
     known = sources.load(build.repository_id, wanted.wanted_sources(inputs))
     by_test = blobs.by_test(wanted.wanted_by_test(inputs))
     return replace(inputs, sources=known, parser=parser(settings.LIMITS), by_test=by_test)
+
+
+def _relate(build: Build, history: Past) -> Related:
+    build.base = None
+    related = related_to(entry_of(build), history)
+    if choice := related.choice:
+        build.base = Build.objects.get(pk=choice.base.id)
+        build.base_rule, build.approximate = choice.reason.name, choice.approximate
+    return related
 
 
 def with_witnesses(inputs: Inputs, repository_id: int, lost: Lines, listing: Listing) -> Inputs:

@@ -34,6 +34,10 @@ class Checked:
     result: Result
     config_text: str
 
+    @property
+    def unjudged_flags(self) -> list[str]:
+        return sorted(config.parse(self.config_text).flags.keys() - self.inputs.config.flags.keys())
+
 
 class _Decoded(Packed):
     """A check asks for an outline several times."""
@@ -53,7 +57,10 @@ def judge(local: Local, entry: Entry, baseline: Baseline, *, no_losses: Cause | 
         pull_request=not local.is_on_target,
         settings=baseline.settings,
     )
-    inputs, result = _inputs(local, entry, baseline, config.parse(text)), None
+    settings = config.parse(text)
+    # One report does not tell which flag covered a line, unless it is all one flag's.
+    settings = structs.replace(settings, flags={k: v for k, v in settings.flags.items() if k in Slot(local.flag).flags})
+    inputs, result = _inputs(local, entry, baseline, settings), None
     if no_losses or local.whole is False:
         inputs = _blind(inputs, no_losses or Cause.PART_OF_SUITE)
     elif local.whole is None and inputs.base:

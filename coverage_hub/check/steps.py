@@ -53,6 +53,8 @@ def check(options: CheckOptions, console: Console, job: Job, bundle: Bundle, sna
     checked = judge(local, change.entry, baseline, no_losses=None if change.baseline else Cause.NO_HUB)
     warnings += [*_surprises(change, local, checked), *measuring.staleness(bundle, job.root, local, tree)]
 
+    if flags := checked.unjudged_flags:
+        warnings.append(f"The gate of {', '.join(flags)} was not checked. Run one flag's tests, and pass --flag.")
     result = document(checked, warnings)
     if options.json:
         console.json(result)

@@ -66,8 +66,17 @@ class Config(Struct, frozen=True, forbid_unknown_fields=True):
     def ignores(self) -> Callable[[str], bool]:
         return _matcher(self.ignore)
 
+    @property
+    def gated_scopes(self) -> list[str]:
+        return [*(name for name, each in self.components.items() if each.gate), *map(flag_scope, self.flags)]
+
     def measures(self, path: str) -> bool:
         return not (self.ignore and self.ignores(path))
+
+
+def flag_scope(flag: str) -> str:
+    """The name of a flag's gate in findings and statuses, where a component's is its own."""
+    return f"flag:{flag}"
 
 
 @lru_cache(maxsize=256)
@@ -78,6 +87,8 @@ def parse(text: str) -> Config:
         config = msgspec.convert(document, Config)
         for globs in (config.ignore, *(component.paths for component in config.components.values())):
             _matcher(globs)
+        if clash := min(config.components.keys() & map(flag_scope, config.flags), default=""):
+            raise ValueError(f"the component {clash} has the name of a flag's gate")
     except (ValueError, re.error, RecursionError) as error:
         problem = str(error).replace("`$.", "`").replace("Object contains unknown field", "Unknown key")
         raise InputError("invalid_config", f"{FILE_NAME} is not valid: {problem}.") from error

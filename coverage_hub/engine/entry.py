@@ -35,7 +35,7 @@ class Entry(Struct, frozen=True):
     complete: bool = True
     slots: Sequence[Slot] = ()
     missing: Sequence[Slot] = ()  # Only once it has ended without them.
-    carryforward: Sequence[str] = ()  # The flags that its finish call asked for...
+    carryforward: Sequence[str] = ()  # The flags that its finish call or its configuration asked for...
     carried: Sequence[str] = ()  # ...and those that were filled.
 
     parents: Sequence[str] | None = None

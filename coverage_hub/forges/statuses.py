@@ -8,7 +8,7 @@ from django.db import transaction
 
 from coverage_hub.builds import configs
 from coverage_hub.builds.history import entry_of
-from coverage_hub.builds.models import Build, Slice, State
+from coverage_hub.builds.models import Build, State
 from coverage_hub.engine import config
 from coverage_hub.engine.history import BY_RUN
 from coverage_hub.engine.jobs import Slot
@@ -126,13 +126,13 @@ def _statuses(posting: Posting, lookup: Lookup) -> list[Status]:
     build, suffix = lookup.build, " (push)" * posting.push
     overall = _outcome(lookup)
     outcomes = {NAME: overall}
-    gated = [name for name, component in config_of(build).components.items() if component.gate]
+    gated = config_of(build).gated_scopes
     outcomes |= {f"{NAME}/{name}": overall for name in gated}
     if lookup.is_final:
-        for each in build.slices.filter(kind=Slice.Kind.COMPONENT, name__in=gated):
-            scopes = (each.name,) if each.verdict and build.verdict is None else (each.name, "")
+        for each in (each for each in (build.slices.all() if gated else ()) if each.scope in gated):
+            scopes = (each.scope,) if each.verdict and build.verdict is None else (each.scope, "")
             findings = [finding for finding in build.findings if finding.scope in scopes]
-            outcomes[f"{NAME}/{each.name}"] = _judged(each.figure.headline, each.verdict, findings)
+            outcomes[f"{NAME}/{each.scope}"] = _judged(each.figure.headline, each.verdict, findings)
     wanted = {_plain(name) + suffix: outcome for name, outcome in outcomes.items()}
     if lookup.is_final:
         wanted |= dict.fromkeys(posting.posted.keys() - wanted.keys(), ("success", "no longer gated"))

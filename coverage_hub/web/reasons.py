@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from coverage_hub.builds import blobs
 from coverage_hub.builds.models import Build, Slice
-from coverage_hub.engine import wording
+from coverage_hub.engine import config, wording
 from coverage_hub.engine.account import Kind
 from coverage_hub.engine.functions import Culprit
 from coverage_hub.engine.verdict import sentences
@@ -66,6 +66,8 @@ def _reason(build: Build, finding: Finding) -> Reason:
     reason = reason._replace(causes=_causes(build, finding), acceptance=sentences.acceptance(finding))
     if finding.rule not in _GROUP_BY_RULE or not build.report:  # With no report, its line data has been cleared.
         return _with_places(reason, finding)
+    if finding.scope in map(config.flag_scope, config.parse(build.config).flags):
+        return _with_places(reason, finding)  # The build's pages show all flags together, where these may be covered.
     key = _GROUP_BY_RULE[finding.rule]
     found = changes.stored(build) if build.base and build.account else None
     in_account = {file.change.path: file for file in found.by_group[key]} if found else {}

@@ -5,6 +5,7 @@ import subprocess
 
 import pytest
 
+from coverage_hub.repos.models import Repository
 from tests.support.clones import lcov, numbered
 from tests.support.results import junit, named
 from tests.support.servers import TOOLS, program
@@ -61,6 +62,18 @@ def test_one_command_makes_a_complete_build(codecov, project, repo, command):
     assert [flag["name"] for flag in build["flags"]] == ["py3", "unit"]
     assert b"s3cr3t-value" not in everything_stored()
     assert repo.token.encode() not in everything_stored()
+
+
+def test_a_path_filtered_monorepo_completes_with_carryforward_in_its_settings(codecov, project, repo):
+    Repository.objects.update(config='carryforward = ["all"]')
+    project.write({"cart.info": lcov({"src/cart.py": [1, 1, 1, 0]}), "naive.info": lcov({"src/naïve.py": [2, 0]})})
+    for flag in ("cart", "naive"):
+        codecov("do-upload", "--disable-search", "-f", f"{flag}.info", "-F", flag)
+    project.git("commit", "--allow-empty", "-m", "Only the cart's job runs")
+    codecov("do-upload", "--disable-search", "-f", "cart.info", "-F", "cart")
+    build = repo.builds()[0]
+    assert (build["state"], build["verdict"]["passed"], counts(build)) == ("complete", True, (4, 6))
+    assert {job["flag"]: bool(job["carried_from"]) for job in build["jobs"]} == {"cart": False, "naive": True}
 
 
 def test_what_create_commit_alone_says_reaches_the_upload(codecov, project, repo):

@@ -9,6 +9,7 @@ from coverage_hub.builds.models.fields import BlobField, blob_indexes, struct_fi
 from coverage_hub.engine import wording
 from coverage_hub.engine.account import Change
 from coverage_hub.engine.base import Reason
+from coverage_hub.engine.config import flag_scope
 from coverage_hub.engine.figure import Figure
 from coverage_hub.engine.history import Standing
 from coverage_hub.engine.jobs import Slot
@@ -122,6 +123,7 @@ class Result(models.Model):
     slots: list[Slot] = struct_field(list[Slot], list)
     missing: list[Slot] = struct_field(list[Slot], list)  # While pending, those that are still expected.
     carried: list[str] = struct_field(list[str], list)
+    may_carry: list[str] = struct_field(list[str], list)  # The configuration's `carryforward`.
 
     report = BlobField()  # All jobs merged, without ignored files.
     listing = BlobField()
@@ -290,7 +292,12 @@ class Slice(models.Model):
     kind = models.CharField(max_length=10, choices=Kind)
     name = models.CharField(max_length=255)
     figure: Figure = struct_field(Figure, Figure)
-    verdict: Verdict | None = struct_field(Verdict)  # Only for a component with a gate.
+    verdict: Verdict | None = struct_field(Verdict)  # Only if it has a gate.
+
+    @property
+    def scope(self) -> str:
+        """What its gate's findings call it."""
+        return flag_scope(self.name) if self.kind == self.Kind.FLAG else self.name
 
 
 class FileRecord(models.Model):

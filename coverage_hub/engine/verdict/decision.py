@@ -8,18 +8,18 @@ from msgspec import structs
 
 from coverage_hub.engine import codec
 from coverage_hub.engine.account import Kind, union, without
-from coverage_hub.engine.config import Gate
+from coverage_hub.engine.config import Gate, flag_scope
 from coverage_hub.engine.diff import Side
 from coverage_hub.engine.figure import Figure
 from coverage_hub.engine.history import Standing
 from coverage_hub.engine.jobs import absent_jobs
-from coverage_hub.engine.verdict import figures, outcomes, progress, sentences
+from coverage_hub.engine.verdict import figures, flag_gates, outcomes, progress, sentences
 from coverage_hub.engine.verdict.causes import with_causes
 from coverage_hub.engine.verdict.comparison import Comparison, compare_with_base
 from coverage_hub.engine.verdict.doubtful_base import revisit_base
 from coverage_hub.engine.verdict.doubts import Doubts, find_doubts
 from coverage_hub.engine.verdict.evidence import weigh
-from coverage_hub.engine.verdict.findings import Cause, Finding, Outcome
+from coverage_hub.engine.verdict.findings import Cause, Doubt, Finding, Outcome, Rule
 from coverage_hub.engine.verdict.gate import GateCheck
 from coverage_hub.engine.verdict.inputs import Inputs, LineData, Unpacked
 from coverage_hub.engine.verdict.measurement import measure
@@ -34,7 +34,7 @@ def decide(inputs: Inputs) -> Result:
     if not measured.slots:
         return Result(State.FAILED, measured, figure)
     if progress.is_waiting(inputs):
-        expected = absent_jobs(measured.slots, progress.required_slots(inputs, inputs.related.lapsed))
+        expected = absent_jobs(measured.slots, progress.awaited_slots(inputs))
         return Result(State.PENDING, measured, figure, missing=expected)
     return _judge(inputs, measured, structs.replace(figure, before=inputs.base and inputs.base.totals))
 
@@ -51,13 +51,17 @@ def _judge(inputs: Inputs, measured: Measurement, figure: Figure) -> Result:
 
     component_figures, component_checks = _components(inputs, data, comparison, doubts)
     checks = {"": GateCheck(config.gate, figure, comparison, doubts), **component_checks}
+    jobs = _reports_by_job(inputs, measured)
+    flags = figures.flag_figures(jobs, figure.totals, base.flags if base else {}, config)
+    for flag in sorted(config.flags.keys() & flags.keys()):
+        checks[flag_scope(flag)] = flag_gates.check_of(flag, flags[flag], inputs, measured, weighed.known, doubts)
     waivers = Waivers(inputs, head)
     found = {
         scope: check.findings(partial(waivers.applied, scope=scope, gate=check.gate, account=check.account))
         for scope, check in checks.items()
     }
     verdicts = {scope: _verdict(checks[scope].gate, findings) for scope, findings in found.items()}
-    findings = _without_repeats(found)
+    findings = [*_without_repeats(found), *map(_without_jobs, sorted(config.flags.keys() - flags.keys()))]
     verdict = _together(list(verdicts.values()), findings)
 
     # A waiver lets a broken run pass, and does not make it whole.
@@ -67,8 +71,6 @@ def _judge(inputs: Inputs, measured: Measurement, figure: Figure) -> Result:
     doubted = union(weighed.account.lines(Kind.LOST) if weighed.lost_a_mass else {}, fall.handed_on)
     doubted = without(doubted, union(*(each.lines for each in found[""] if each.outcome is Outcome.WAIVED)))
     seen = sorted({(each.path, each.line, head.digest(each.path)) for each in reruns.flips if not each.age})
-    jobs = _reports_by_job(inputs, measured)
-    flags = figures.flag_figures(jobs, figure.totals, base.flags if base else {}, config)
     return Result(
         state,
         measured,
@@ -79,7 +81,7 @@ def _judge(inputs: Inputs, measured: Measurement, figure: Figure) -> Result:
         findings=[with_causes(each, weighed.account, inputs).shortened() for each in findings],
         account=weighed.account if base else None,
         jobs=figures.job_figures(jobs, base.jobs if base else (), config),
-        flags={flag: Part(each) for flag, each in flags.items()},
+        flags={flag: Part(each, verdicts.get(flag_scope(flag))) for flag, each in flags.items()},
         components={name: Part(each, verdicts.get(name)) for name, each in component_figures.items()},
         standing=Standing(
             undecided=state is State.INCOMPLETE,
@@ -115,6 +117,10 @@ def _components(
     return found, checks
 
 
+def _without_jobs(flag: str) -> Finding:
+    return Finding(Rule.PATHS, Outcome.UNCHECKED, flag_scope(flag), Doubt(Cause.NO_JOBS))
+
+
 def _verdict(gate: Gate, findings: Sequence[Finding]) -> Verdict | None:
     """None while a finding is undecided and no other fails the gate."""
     reasons = [sentences.reason(each) for each in findings if each.outcome is Outcome.BROKEN]
@@ -124,7 +130,7 @@ def _verdict(gate: Gate, findings: Sequence[Finding]) -> Verdict | None:
 
 
 def _together(verdicts: Sequence[Verdict | None], findings: Sequence[Finding]) -> Verdict | None:
-    """A component's failure is the build's."""
+    """A component's or a flag's failure is the build's."""
     failed = any(each and not each.passed for each in verdicts)
     if not failed and None in verdicts:
         return None

@@ -20,6 +20,7 @@ class Weighed:
     has_losses: bool = False  # Before any was excused.
     lost_a_mass: bool = False
     flaky_off: Lines = field(default_factory=dict)  # Flaky lines that neither this build nor its base covered.
+    known: Memory = field(default_factory=list)  # The evidence that may excuse, without this build's own losses.
 
 
 def weigh(inputs: Inputs, comparison: Comparison, head: Side, flips: Sequence[Evidence]) -> Weighed:
@@ -35,18 +36,23 @@ def weigh(inputs: Inputs, comparison: Comparison, head: Side, flips: Sequence[Ev
         for witness in (inputs.judged[each.id] for each in inputs.related.witnesses if each.id in inputs.judged):
             evidence += reruns.borrowed(witness, lost, head.listing, inputs.sources)
     known = flaky.remember(evidence)
-    excused = flaky.excuse(account, known)
-    flipped = total(lost) - total(excused.lines(Kind.LOST))
-    if is_mass(flipped):
-        excused = account
-    flaky_off = _uncovered_in_both(known, account, head)
-    if is_mass(flipped + total(flaky_off)):
-        flaky_off = {}
+    excused, flaky_off = excused_by(known, account, head, inputs)
     # A loss that no test explains is evidence for later builds, and no excuse for itself.
     if lost and inputs.related.on_default_branch and not (is_mass(total(lost)) or inputs.tests.has_setbacks):
         evidence += flaky.losses(account, choice.base.id, inputs.build.id)
     lost_a_mass = is_mass(total(excused.lines(Kind.LOST)))
-    return Weighed(excused, flaky.remember(evidence), bool(lost), lost_a_mass, flaky_off)
+    return Weighed(excused, flaky.remember(evidence), bool(lost), lost_a_mass, flaky_off, known)
+
+
+def excused_by(known: Memory, account: Account, head: Side, inputs: Inputs) -> tuple[Account, Lines]:
+    """The account with its flaky lines excused, and the flaky lines that neither side covered. Never a mass."""
+    gate, covered = inputs.config.gate, inputs.base.totals.covered_lines if inputs.base else 0
+    excused, flaky_off = flaky.excuse(account, known), _uncovered_in_both(known, account, head)
+    flipped = total(account.lines(Kind.LOST)) - total(excused.lines(Kind.LOST))
+    return (
+        account if gate.is_mass(flipped, covered) else excused,
+        {} if gate.is_mass(flipped + total(flaky_off), covered) else flaky_off,
+    )
 
 
 def _uncovered_in_both(memory: Memory, account: Account, head: Side) -> Lines:

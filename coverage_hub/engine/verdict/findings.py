@@ -24,7 +24,7 @@ class Rule(StrEnum):
     MINIMUM = "minimum"
     MAX_DROP = "max_drop"
     RATCHET = "ratchet"
-    PATHS = "paths"  # A gated component's paths have to match a file.
+    PATHS = "paths"  # A gated component has to match a file, and a gated flag a job.
 
 
 class Outcome(StrEnum):
@@ -54,6 +54,7 @@ class Cause(StrEnum):
     HIDDEN_MERGE = "hidden_merge"
     RETIRED_JOB = "retired_job"
     NO_FILES = "no_files"
+    NO_JOBS = "no_jobs"
     FEWER_TESTS = "fewer_tests"
     PART_OF_SUITE = "part_of_suite"  # Only `check` gives these three.
     OTHER_JOBS = "other_jobs"
@@ -95,7 +96,7 @@ class Signature(Struct, frozen=True):
 class Finding(Struct, frozen=True, omit_defaults=True):
     rule: Rule
     outcome: Outcome
-    scope: str = ""  # A component's name, or "" for the whole build.
+    scope: str = ""  # A component's name, a `config.flag_scope`, or "" for the whole build.
     doubt: Doubt | None = None  # Set unless the rule is surely broken.
 
     limit: float | None = None  # The rule's threshold, if the rule is broken or looks it.

@@ -12,8 +12,9 @@ from coverage_hub.engine.verdict.result import CarriedJob, Measurement
 
 
 def measure(inputs: Inputs) -> Measurement:
-    run, carried = inputs.run, carried_jobs(inputs)
-    report, listing = _with_carried(run.report, carried, inputs), run.listing
+    is_waiting = progress.is_waiting(inputs)
+    run, carried = inputs.run, [] if is_waiting else carried_jobs(inputs)
+    report, listing = with_carried(run.report, carried, inputs), run.listing
     if carried:
         own = {path: listing.digests[path] for path in run.report.paths if path in listing.digests}
         listing = combine([listing, *(each.listing for each in carried), Listing(own)])
@@ -21,11 +22,11 @@ def measure(inputs: Inputs) -> Measurement:
     # The empty list keeps this digest equal to the one that release 0.1.0 stored.
     setup = codec.digest(slots, inputs.config.ignore, [])
     # Nothing is held against a build that waits for jobs, and each of them would pay for a pass over all lines.
-    coverage = "" if progress.is_waiting(inputs) else report.coverage_digest()
+    coverage = "" if is_waiting else report.coverage_digest()
     return Measurement(report, listing, slots, carried, setup, coverage)
 
 
-def _with_carried(own: Report, carried: Sequence[CarriedJob], inputs: Inputs) -> Report:
+def with_carried(own: Report, carried: Sequence[CarriedJob], inputs: Inputs) -> Report:
     """The merge of all, without the ignored files."""
     report = merge_all([own, *(_report_of(each, inputs) for each in carried)]) if carried else own
     return report.select(inputs.config.measures) if inputs.config.ignore else report

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 
 from coverage_hub.engine.jobs import Progress, Slot, has_ended
+from coverage_hub.engine.verdict.carryforward import differs
 from coverage_hub.engine.verdict.inputs import Inputs
 
 
@@ -11,6 +12,19 @@ def required_slots(inputs: Inputs, lapsed: Sequence[Slot]) -> list[Slot]:
     """The base's jobs, less those that a maintainer retired and those in `lapsed`."""
     base_slots = [job.slot for job in inputs.base.jobs] if inputs.base else []
     return list((Counter(base_slots) - (Counter(lapsed) | Counter(inputs.retired))).elements())
+
+
+def awaited_slots(inputs: Inputs) -> list[Slot]:
+    """A flag that can be carried is awaited only if its files are known to have changed, as CI then runs it."""
+    required, base = required_slots(inputs, inputs.related.lapsed), inputs.base
+    if not (base and inputs.related.donors):
+        return required
+    changed = {
+        job.slot.flag
+        for job in base.jobs
+        if any(differs(path, base.tree, inputs.run.tree) for path in job.listing.digests)
+    }
+    return [slot for slot in required if slot.flag in changed or slot.flag not in inputs.related.donors]
 
 
 def is_waiting(inputs: Inputs) -> bool:
@@ -26,7 +40,7 @@ def timed_out(inputs: Inputs) -> bool:
 def _has_all(inputs: Inputs) -> bool:
     run, base = inputs.run, inputs.base
     ours = Progress([job.slot for job in run.jobs], run.parallel, run.finished, run.codecov)
-    theirs = Progress(required_slots(inputs, inputs.related.lapsed), base.parallel, base.finished) if base else None
+    theirs = Progress(awaited_slots(inputs), base.parallel, base.finished) if base else None
     # An ended run can show that its base was cut short, and so get another base. If that made it pending again,
     # it would show nothing, the old base would return, and the two would be judged in turn for ever.
     stays_ended = run.had_ended and (inputs.related.ran_again or bool(run.replaced))

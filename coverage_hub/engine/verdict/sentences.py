@@ -62,6 +62,7 @@ _DOUBTS = {
     Cause.OTHER_JOBS: ("the lines that only {names} covers in CI did not run here", "Leave those to CI"),
     Cause.NO_HUB: ("only a hub knows the base's coverage", "Set COVERAGE_HUB_URL to one that can be reached"),
     Cause.NO_FILES: ("its paths match no measured file", "Correct them in the configuration"),
+    Cause.NO_JOBS: ("no job has this flag", "Upload with it, or remove its gate"),
 }
 
 

@@ -1,0 +1,71 @@
+"""A flag's gate judges the report of that flag's jobs alone, against the same jobs of the base."""
+
+from dataclasses import replace
+
+from msgspec import structs
+
+from coverage_hub.engine.diff import Side
+from coverage_hub.engine.figure import Figure
+from coverage_hub.engine.flaky import Memory
+from coverage_hub.engine.jobs import Slot
+from coverage_hub.engine.report import Report, merge_all
+from coverage_hub.engine.verdict.comparison import compare_with_base
+from coverage_hub.engine.verdict.doubtful_base import BaseFall
+from coverage_hub.engine.verdict.doubts import Doubts
+from coverage_hub.engine.verdict.evidence import excused_by
+from coverage_hub.engine.verdict.gate import GateCheck
+from coverage_hub.engine.verdict.inputs import Inputs, Job, Unpacked
+from coverage_hub.engine.verdict.measurement import with_carried
+from coverage_hub.engine.verdict.result import Measurement
+from coverage_hub.engine.verdict.unmeasured import FlagsByFile
+
+_BASES_PART = "the base's part"  # In place of a report's digest.
+
+
+def check_of(
+    flag: str, figure: Figure, inputs: Inputs, measured: Measurement, known: Memory, doubts: Doubts
+) -> GateCheck:
+    """The last three are the whole build's."""
+    inputs = _narrowed(inputs, flag)
+    carried = [each for each in measured.carried if flag in each.job.slot.flags]
+    slots = [slot for slot in measured.slots if flag in slot.flags]
+    measured = replace(measured, report=with_carried(inputs.run.report, carried, inputs), slots=slots, carried=carried)
+    comparison = compare_with_base(
+        inputs, measured, head := Side(Unpacked(measured.report).outline(), measured.listing)
+    )
+    account, flaky_off = excused_by(known, comparison.account, head, inputs)
+    comparison = replace(comparison, account=account, flaky_off=flaky_off)
+    return GateCheck(inputs.config.flags[flag].gate, figure, comparison, _its_doubts(doubts, flag, inputs), _any_file)
+
+
+def _narrowed(inputs: Inputs, flag: str) -> Inputs:
+    def merged(jobs: list[Job]) -> Report:
+        return merge_all(inputs.reports[job.report].report() for job in jobs)
+
+    ours = [job for job in inputs.run.jobs if flag in job.slot.flags]
+    # A new file that this flag's report does not name may well be another flag's.
+    config = structs.replace(inputs.config, gate=structs.replace(inputs.config.gate, unreported_files="ignore"))
+    narrowed = replace(inputs, config=config, run=replace(inputs.run, jobs=ours, report=merged(ours)))
+    if not (inputs.base and inputs.related.choice):
+        return narrowed
+    theirs = [job for job in inputs.base.jobs if flag in job.slot.flags]
+    report = merged(theirs).select(config.measures)
+    base = replace(inputs.base, jobs=theirs, report=_BASES_PART, totals=report.totals)
+    judged = {**inputs.judged, inputs.related.choice.base.id: base}
+    return replace(narrowed, judged=judged, reports={**inputs.reports, _BASES_PART: Unpacked(report)})
+
+
+def _its_doubts(doubts: Doubts, flag: str, inputs: Inputs) -> Doubts:
+    """That another flag was carried casts no doubt on this one."""
+
+    def its(files: FlagsByFile) -> FlagsByFile:
+        return {path: flags for path, flags in files.items() if any(flag in Slot(each).flags for each in flags)}
+
+    stale, unmeasured, shared = its(doubts.stale), its(doubts.unmeasured), its(doubts.shared)
+    if not inputs.run.jobs:  # Another flag's measuring these files does not help.
+        stale, unmeasured = {**stale, **shared}, {**unmeasured, **shared}
+    return replace(doubts, stale=stale, unmeasured=unmeasured, shared=shared, fall=BaseFall())
+
+
+def _any_file(path: str) -> bool:
+    return True
