@@ -33,6 +33,8 @@ def grant_for(secret: str, slug: str = "") -> Grant:
         return _RepositoryGrant(token.repository)
     if token and token.owner:
         return _OwnerGrant(token.owner)
+    if secret.strip().startswith("covhub_u_") and not token:
+        raise InputError("unauthorized", "This personal token is unknown or revoked, and no personal token can upload.")
     if token:
         raise InputError("forbidden", "A personal token cannot upload. Use the repository's upload token.")
     if oidc.PATTERN.fullmatch(secret := secret.strip()):

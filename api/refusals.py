@@ -7,6 +7,7 @@ _STATUS_BY_CODE = {
     "forbidden": 403,
     "not_found": 404,
     "not_waivable": 409,
+    "conflict": 409,
     "limit_exceeded": 413,
     "rate_limited": 429,
     "forge_unavailable": 503,

@@ -119,7 +119,7 @@ def _kind(value: Json) -> tuple[str, str]:
             return " | ".join(filter(None, choices)), ""
         case {"oneOf": [pattern, _blank]}:
             return _kind(pattern)
-    return _FORMATS.get(value.get("format", "")) or value["type"], ""
+    return _FORMATS.get(value.get("format", "")) or value.get("type", "any value"), ""
 
 
 def _with_code(described: Json) -> str:

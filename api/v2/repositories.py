@@ -5,7 +5,7 @@ from typing import Any
 
 from django.db.models import F
 from rest_framework.request import Request
-from rest_framework.serializers import BooleanField, CharField, DateTimeField, IntegerField
+from rest_framework.serializers import BooleanField, CharField, ChoiceField, DateTimeField, IntegerField
 
 from api.v2 import lookup, paging
 from api.v2.authentication import viewer_of
@@ -16,7 +16,7 @@ from coverage_hub.builds import refs
 from coverage_hub.builds.models import Branch, Build, Slice
 from coverage_hub.builds.models.build import COUNTS_FOR_BRANCH, DATED_AT, OLDEST_FIRST
 from coverage_hub.engine.errors import InputError
-from coverage_hub.repos.models import Repository
+from coverage_hub.repos.models import Repository, Visibility
 
 
 class RepositoriesQuery(Serializer):
@@ -58,6 +58,7 @@ class RepositorySerializer(Serializer):
     slug = CharField(source="repository.slug")
     url = PageUrl("repository")
     public = BooleanField(source="repository.public")
+    visibility = ChoiceField(Visibility.values, source="repository.visibility")
     default_branch = CharField(source="repository.default_branch")
     coverage = PointSerializer(allow_null=True, help_text="The default branch's, as its badge shows.")
 

@@ -1,8 +1,10 @@
-from django.urls import include, path, re_path
+from django.urls import URLPattern, URLResolver, include, path, re_path
 
 from api.v2 import baseline, builds, comparisons, docs, files, imported, repositories, routes, testing, uploads, waivers
+from api.v2.management import settings, upkeep
+from api.v2.routes import together
 
-_ROUTES = [
+_ROUTES: list[URLPattern | URLResolver] = [
     path("uploads", uploads.create_upload),
     path("uploads/check", uploads.check_upload),
     path("uploads/<int:upload_id>", uploads.get_upload),
@@ -10,13 +12,16 @@ _ROUTES = [
     path("uploads/<int:upload_id>/sources", uploads.send_sources),
     path("finish", uploads.finish),
     path("skip", uploads.skip),
-    path("repos", repositories.list_repositories),
-    path("repos/<path:slug>", repositories.get_repository),
+    path("repos", together(repositories.list_repositories, settings.add_repository)),
+    path(
+        "repos/<path:slug>",
+        together(repositories.get_repository, settings.change_repository, settings.delete_repository),
+    ),
     path("branches", repositories.list_branches),
     path("trend", repositories.get_trend),
     path("imported", imported.list_imported_points),
     path("builds", builds.list_builds),
-    path("builds/<int:build_id>", builds.get_build),
+    path("builds/<int:build_id>", together(builds.get_build, upkeep.delete_build)),
     path("jobs/<int:job_id>", builds.get_job),
     path("builds/<int:build_id>/files", files.list_build_files),
     path("builds/<int:build_id>/file", files.get_build_file),
@@ -31,6 +36,7 @@ _ROUTES = [
     path("builds/<int:build_id>/waive", waivers.waive),
     path("waivers", waivers.list_waivers),
     path("baseline", baseline.get_baseline),
+    path("", include("api.v2.management.urls")),
     path("schema", docs.schema),
     path("docs", docs.page, name="api-docs"),
 ]

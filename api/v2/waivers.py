@@ -20,6 +20,7 @@ from api.v2.serializers import Serializer, TextOrNull, texts
 from coverage_hub.builds import waivers
 from coverage_hub.builds.models import Build, Waiver
 from coverage_hub.engine.errors import InputError
+from coverage_hub.repos import audit
 from coverage_hub.repos.access import Viewer
 
 
@@ -85,7 +86,8 @@ def waive(request: Request, build_id: int) -> Response:
     user = writer_of(request)
     build = _maintained(user, build_id)
     if request.method == "DELETE":
-        withdrawn = waivers.withdraw(waivers.of_build(build), build.repository, user.username)
+        with audit.acting(audit.Actor(user.username, audit.Way.API)):
+            withdrawn = waivers.withdraw(waivers.of_build(build), build.repository, user.username)
         return Response(_PAGE(paging.Page(withdrawn, None)).data)
     reason = validated(WaiveSerializer(data=request.data)).validated_data["reason"]
     waiver = waivers.grant(build, waivers.Signer(user.username, Waiver.Way.API, user), reason)

@@ -11,6 +11,7 @@ from django.urls import reverse
 from django.utils import timezone
 
 from coverage_hub.accounts.models import Link
+from coverage_hub.repos import audit
 
 LIFETIME = timedelta(days=3)
 
@@ -24,6 +25,7 @@ def issue(user: User | None, issuer: User | None = None) -> str:
     Link.objects.filter(created_at__lt=timezone.now() - LIFETIME).delete()
     if user:  # Servers that start together each print a first link, and all of those hold.
         Link.objects.filter(user=user).delete()
+        audit.record("user.link_issued", user)
     key = secrets.token_hex(20)
     Link.objects.create(digest=_digest(key), user=user, issuer=issuer)
     return settings.HUB_URL + reverse("account_link", args=[key])

@@ -2,13 +2,14 @@
 
 from allauth.account import views as account
 from allauth.socialaccount import views as social
+from allauth.socialaccount.providers.gitea import views as gitea
 from allauth.socialaccount.providers.github import views as github
 from allauth.socialaccount.providers.gitlab import views as gitlab
 from allauth.socialaccount.providers.openid_connect import views as oidc
 from django.urls import path
 
 from coverage_hub.accounts import links
-from coverage_hub.accounts.views import builds, link, personal_tokens, providers, settings, slugs, users, waivers
+from coverage_hub.accounts.views import audit, builds, link, personal_tokens, providers, settings, slugs, users, waivers
 from coverage_hub.accounts.views.providers import calling_out
 
 login = account.LoginView.as_view(extra_context={"administrators": links.administrators})
@@ -22,12 +23,14 @@ urlpatterns = [
     path("accounts/tokens/", personal_tokens.personal_tokens, name="personal_tokens"),
     path("accounts/link/<slug:key>/", link.link_page, name="account_link"),
     path("accounts/<slug:provider_id>/login/", providers.start, name="provider_login"),
+    path("accounts/gitea/login/callback/", calling_out(gitea.oauth2_callback), name="gitea_callback"),
     path("accounts/github/login/callback/", calling_out(github.oauth2_callback), name="github_callback"),
     path("accounts/gitlab/login/callback/", calling_out(gitlab.oauth2_callback), name="gitlab_callback"),
     path(
         "accounts/oidc/login/callback/", calling_out(oidc.callback), {"provider_id": "oidc"}, "openid_connect_callback"
     ),
     path("admin/users", users.users, name="users"),
+    path("admin/audit", audit.audit_log, name="audit"),
     path("repos/new", slugs.new_repository, name="new_repository"),
     path("builds/<int:build_id>/delete", builds.delete_build, name="delete_build"),
     path("builds/<int:build_id>/retire", builds.retire_job, name="retire_job"),

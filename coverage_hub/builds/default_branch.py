@@ -11,7 +11,10 @@ from coverage_hub.builds.history import history_around
 from coverage_hub.builds.outdating import outdate_others
 from coverage_hub.builds.submission import branch_name
 from coverage_hub.engine.errors import InputError
+from coverage_hub.repos import audit
 from coverage_hub.repos.models import Repository
+
+_USUAL_NAMES = ("main", "master", "trunk", "develop")
 
 
 @transaction.atomic
@@ -24,6 +27,7 @@ def set_default_branch(repository: Repository, name: str, *, rename: bool = Fals
     old, successors = repository.default_branch, _successors(repository)
     if old == name:
         return
+    audit.record("repository.default_branch_changed", repository, was=old, now=name, renamed=rename)
     repository.default_branch = name
     _save(repository, successors)
     if rename:
@@ -53,6 +57,14 @@ def inherit_history(repository: Repository, old: str) -> None:
         history = history_around(latest)
         refs.follow(latest, history)
         outdate_others(latest, history)
+
+
+def likely_default_branch(repository: Repository) -> str:
+    """If the default branch has never been built and others have, the one that was most likely meant."""
+    names = repository.branches.values_list("name", flat=True)
+    if names.filter(name=repository.default_branch).exists():
+        return ""
+    return names.filter(name__in=_USUAL_NAMES).first() or names.order_by("id").first() or ""
 
 
 def _successors(repository: Repository) -> dict[str, str]:

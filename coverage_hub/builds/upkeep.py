@@ -11,6 +11,7 @@ from coverage_hub.builds.outdating import outdate_others
 from coverage_hub.builds.queue import judge_again
 from coverage_hub.builds.signals import build_deleted
 from coverage_hub.engine.jobs import Slot
+from coverage_hub.repos import audit
 from coverage_hub.repos.models import Repository
 
 set_default_branch = default_branch.set_default_branch  # Release 0.1.0 had it here.
@@ -22,7 +23,10 @@ def delete_build(build: Build) -> None:
     repository = build.repository
     Repository.lock(repository.pk)
     history = history_around(build)
-    build = repository.builds.get(pk=build.pk)  # It may have been judged since the caller read it.
+    if not (now := repository.builds.filter(pk=build.pk).first()):  # It may have been judged, or deleted, since.
+        return
+    build = now
+    audit.record("build.deleted", repository, build=build.number, commit=build.subject)
     others = [each.id for each in history.other_runs(entry_of(build))]
     others += [*Job.objects.filter(carried_from=build).values_list("build", flat=True)]
     outdate_others(build, history.without(build.pk))
@@ -51,6 +55,7 @@ def on_repository_deleted(instance: Repository, **_: object) -> None:
 def retire_job(repository: Repository, slot: Slot, shards: int = 1) -> None:
     """Of several jobs that share a name, only this many are retired."""
     Repository.lock(repository.pk)
+    audit.record("build.job_retired", repository, job=slot.label)
     RetiredJob.objects.bulk_create(
         RetiredJob(repository=repository, flag=slot.flag, name=slot.name) for _ in range(shards)
     )
@@ -63,4 +68,5 @@ def retire_job(repository: Repository, slot: Slot, shards: int = 1) -> None:
 def judge_by_todays_config(build: Build) -> None:
     """For a pull request's build, which otherwise keeps the configuration that it began with."""
     Repository.lock(build.repository_id)
+    audit.record("build.reconfigured", build.repository, build=build.number)
     judge_again(Build.objects.filter(pk=build.pk), chosen_config=configs.todays(build))

@@ -15,6 +15,7 @@ from coverage_hub.engine import codec
 from coverage_hub.engine.errors import InputError
 from coverage_hub.engine.reach import MERGE_QUEUE
 from coverage_hub.engine.verdict import sentences
+from coverage_hub.repos import audit
 from coverage_hub.repos.models import Repository
 
 MOST_REASON_CHARACTERS = 500
@@ -64,6 +65,8 @@ def grant(build: Build, signer: Signer, reason: str, *, seen: str | None = None)
             raise InputError("not_waivable", _CHANGED)
         row.save()
         row.covers.add(build)
+        with audit.acting(audit.Actor(row.by, audit.Way(signer.way))):
+            audit.record("waiver.granted", repository, waiver=row.pk, build=build.number, reason=reason)
         judge_again(Build.objects.filter(pk__in=[build.pk, *_held_up(row, build.base)]))
     return row
 
@@ -74,6 +77,8 @@ def withdraw(waivers: QuerySet[Waiver], repository: Repository, by: str) -> list
     Repository.lock(repository.pk)
     ids = list(waivers.filter(withdrawn_at=None).values_list("pk", flat=True))
     Waiver.objects.filter(pk__in=ids).update(withdrawn_at=timezone.now(), withdrawn_by=prose(by))
+    for waiver_id in ids:
+        audit.record("waiver.withdrawn", repository, waiver=waiver_id)
     if ids:  # A build that is being judged may have read the waiver, and not yet said so.
         covered = Waiver.covers.through.objects.filter(waiver__in=ids).values("build")
         judge_again(repository.builds.filter(Q(pk__in=covered) | Q(due_at__isnull=False)))

@@ -22,6 +22,7 @@ from coverage_hub.forges.models import Conversation, Link, Lookup
 from coverage_hub.forges.remote.api import Comment, Pull
 from coverage_hub.forges.remote.asking import is_command
 from coverage_hub.forges.remote.errors import RefusedError
+from coverage_hub.repos import audit
 
 _MOST_AT_ONCE = 20
 _ROUNDING = timedelta(seconds=1)  # Forges cut a comment's time down to whole seconds.
@@ -103,7 +104,9 @@ def _unwaive(command: Comment, conversation: Conversation, pull: Pull) -> str:
     repository, builds = conversation.repository, _builds(conversation)
     of_its_branch = Q(pull_request=None, branch__in=builds.values("branch"), target=pull.target, covers__in=builds)
     own = repository.waivers.filter(Q(pull_request=conversation.number) | of_its_branch)
-    return "" if waivers.withdraw(own, repository, command.author) else "This pull request has no waiver in force."
+    with audit.acting(audit.Actor(prose(command.author), audit.Way.COMMENT)):
+        withdrawn = waivers.withdraw(own, repository, command.author)
+    return "" if withdrawn else "This pull request has no waiver in force."
 
 
 def _waive(command: Comment, reason: str, conversation: Conversation, pull: Pull) -> str:

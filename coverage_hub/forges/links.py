@@ -15,8 +15,8 @@ from coverage_hub.forges import renames
 from coverage_hub.forges.models import Forge, Link
 from coverage_hub.forges.remote.api import Api, Project
 from coverage_hub.forges.remote.errors import ForgeError, OutageError, RefusedError, TemporaryError
-from coverage_hub.repos import naming
-from coverage_hub.repos.models import Repository
+from coverage_hub.repos import audit, naming
+from coverage_hub.repos.models import Repository, Visibility
 
 LONGEST_PAUSE = timedelta(minutes=1)
 
@@ -61,8 +61,14 @@ def reach(link: Link) -> Api:
         project = api.project()
     except TemporaryError as error:  # It cannot answer the simplest question.
         raise OutageError(str(error), pause(forge, error)) from None
-    if forge.failures:
+    except RefusedError as error:
+        if error.status == 401:  # The credentials are at fault, and not this repository.
+            Forge.objects.filter(pk=forge.pk).update(error=str(error))
+        raise
+    if forge.failures or forge.error:
         Forge.objects.filter(pk=forge.pk, paused_until=forge.paused_until).update(failures=0, error="")
+    if link.error:
+        Link.objects.filter(pk=link.pk).update(error="")
     new_default = project.default_branch != link.default_branch
     follow(link, project)
     api.path, api.project_id = project.path, project.id
@@ -117,7 +123,12 @@ def tie(link: Link, project_id: str) -> None:
 
 def hide_if_made_private(link: Link, project: Project) -> None:
     if link.public and not project.public:
-        Repository.objects.filter(pk=link.repository_id).update(public=False)
+        hide(link.repository)
+
+
+def hide(repository: Repository) -> None:
+    if Repository.objects.filter(pk=repository.pk, public=True).update(public=False):
+        audit.record("repository.visibility_changed", repository, was=Visibility.PUBLIC, now=Visibility.PRIVATE)
 
 
 def _follow_names(link: Link, project: Project) -> None:
@@ -131,6 +142,7 @@ def _follow_names(link: Link, project: Project) -> None:
             default_branch.set_default_branch(repository, project.default_branch)
             renames.note_change(link)
         if project.path.lower() != (link.path or repository.path).lower():
+            Link.objects.filter(pk=link.pk).update(path=prose(project.path))  # Or the rename would untie the two.
             naming.rename(repository, f"{link.forge.name}/{project.path}")
     except InputError as error:
         logger.warning("%s cannot follow its forge: %s", repository.slug, error)

@@ -22,6 +22,7 @@ class Forge(models.Model):
     app_id = models.CharField(max_length=100, default="")
     sealed_secret = models.TextField()  # A token, or the App's private key.
     sealed_webhook_secret = models.TextField(default="")
+    gives_roles = models.BooleanField(default=False)  # Its permissions hold here, for those who sign in with it.
 
     # While it is down or its rate limit is spent, no work waits on it to find that out again.
     paused_until = models.DateTimeField(null=True)
@@ -88,6 +89,15 @@ class Link(Errand):
                 fields=["forge", "project_id"], condition=~models.Q(project_id=""), name="one_link_per_project"
             ),
         ]
+
+
+class Roster(Errand):
+    """Asking who has access to the repository there, which `repos.ForgeRole` then holds."""
+
+    checked_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["repository"], name="one_roster_per_repository")]
 
 
 class Posting(Errand):

@@ -9,7 +9,7 @@ from contextlib import suppress
 from django.db import transaction
 from django.utils import timezone
 
-from coverage_hub.forges import renames, schedule
+from coverage_hub.forges import links, renames, rosters, schedule
 from coverage_hub.forges.errands import Visit
 from coverage_hub.forges.models import Link
 from coverage_hub.forges.remote.errors import MissingError, TemporaryError
@@ -29,6 +29,7 @@ def plan_next(link: Link) -> None:
     # A little early and at random, so that repositories that were connected together drift apart.
     delay = link.forge.adapter.poll_interval * random.uniform(0.8, 1)
     Link.objects.filter(pk=link.pk, due_at=None).update(due_at=timezone.now() + delay, polling=True)
+    rosters.start(link)
 
 
 def on_repository_saved(instance: Repository, *, created: bool, **_: object) -> None:
@@ -60,4 +61,4 @@ def _hide_if_out_of_sight(link: Link) -> None:
     with transaction.atomic():
         Repository.lock(link.repository_id)
         if Link.objects.filter(pk=link.pk, public=True).update(public=False):
-            Repository.objects.filter(pk=link.repository_id).update(public=False)
+            links.hide(link.repository)

@@ -6,12 +6,13 @@ from django.db.models import QuerySet
 from coverage_hub.builds.models import Build
 from coverage_hub.builds.submission import MOST_NUMBER
 from coverage_hub.forges import links
-from coverage_hub.forges.models import Conversation, Forge, Link, Lookup, Posting
+from coverage_hub.forges.models import Conversation, Forge, Link, Lookup, Posting, Roster
 from coverage_hub.forges.remote.api import Event
+from coverage_hub.repos import audit
 from coverage_hub.repos.models import Repository
 from coverage_hub.work import tasks
 
-ERRANDS = (Link, Lookup, Posting, Conversation)
+ERRANDS = (Link, Lookup, Posting, Conversation, Roster)
 
 
 def on_build_changed(build: Build, **_: object) -> None:
@@ -68,6 +69,8 @@ def on_event(forge: Forge, event: Event) -> None:
     links.hide_if_made_private(link, event.project)
     if links.differs(link, event.project) or (event.branch and event.branch == link.former_default):
         tasks.request(Link.objects.filter(pk=link.pk), polling=False)
+    if not (event.pull_request or event.branch):  # It may be about a member or a team.
+        tasks.request(Roster.objects.filter(repository=repository))
     if event.pull_request and 0 < event.pull_request <= MOST_NUMBER:
         tasks.request(Conversation.objects.filter(repository=repository, number=event.pull_request))
     tasks.request(_latest_lookup(repository, event.branch), located=False, matched="")
@@ -89,6 +92,7 @@ def _postings_of(build: Build) -> QuerySet[Posting]:
 def resend(build: Build) -> None:
     """Fetch and post afresh, also what the hub believes to be there already."""
     Repository.lock(build.repository_id)
+    audit.record("build.resent", build.repository, build=build.number)
     Forge.objects.filter(links__repository=build.repository_id).update(paused_until=None)
     on_build_changed(build)
     Lookup.objects.filter(build=build).update(located=False, described="", sourced="", matched="", gaps=[], failures=0)

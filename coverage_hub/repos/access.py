@@ -1,11 +1,18 @@
 """The one access check, behind every page, badge and API route."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import reduce
+from operator import or_
+from typing import Any
 
+from allauth.socialaccount.models import SocialAccount
+from django.conf import settings
 from django.contrib.auth.models import AnonymousUser, User
 from django.db.models import Q, QuerySet
+from django.utils import timezone
 
-from coverage_hub.repos.models import Member, Owner, Repository
+from coverage_hub.repos.models import ForgeRole, GroupMember, GroupRole, Member, Owner, Repository
 
 
 @dataclass(frozen=True)
@@ -29,27 +36,66 @@ class Viewer:
         return Repository.objects.filter(self._reads() | token)
 
     def maintained(self) -> QuerySet[Repository]:
-        return Repository.objects.filter(self._has_role(Member.Role.MAINTAINER))
+        return Repository.objects.filter(self._has_role(_MAINTAINER))
 
     def maintained_owners(self) -> QuerySet[Owner]:
         """Owners under which repositories may be added, and whose members and token may be changed."""
-        if not isinstance(self.user, User) or not self.user.is_active:
+        if not (person := self._person):
             return Owner.objects.none()
-        if self.user.is_superuser:
+        if person.is_superuser:
             return Owner.objects.all()
-        return Owner.objects.filter(members__user=self.user, members__role=Member.Role.MAINTAINER)
+        return Owner.objects.filter(_any(Q(pk__in=each.values("owner")) for each in _given(person, _MAINTAINER)))
+
+    @property
+    def _person(self) -> User | None:
+        return self.user if isinstance(self.user, User) and self.user.is_active else None
 
     def _reads(self) -> Q:
-        roles = self._has_role(*Member.Role)
-        return Q(public=True) if roles is _NONE else Q(public=True) | roles
+        return Q(public=True) | Q(internal=True) | self._has_role(*Member.Role) if self._person else Q(public=True)
 
     def _has_role(self, *roles: Member.Role) -> Q:
-        if not isinstance(self.user, User) or not self.user.is_active:
+        if not (person := self._person):
             return _NONE
-        if self.user.is_superuser:
+        if person.is_superuser:
             return ~_NONE
-        held = Member.objects.filter(user=self.user, role__in=roles)
-        return Q(pk__in=held.values("repository")) | Q(owner__in=held.values("owner"))
+        given = (
+            Q(pk__in=each.values("repository")) | Q(owner__in=each.values("owner")) for each in _given(person, *roles)
+        )
+        return _any([*given, *(Q(pk__in=each.values("repository")) for each in _on_forges(person, *roles))])
+
+
+def sign_in_servers() -> dict[str, str]:
+    """The address of each forge that people can sign in with, by its kind."""
+    providers = settings.SOCIALACCOUNT_PROVIDERS
+    return {
+        kind: each["APP"]["settings"]["url"].lower() for kind, each in providers.items() if kind != "openid_connect"
+    }
+
+
+def groups_claim() -> str:
+    """Empty unless roles may follow the OpenID Connect provider's groups."""
+    provider = settings.SOCIALACCOUNT_PROVIDERS.get("openid_connect")
+    return provider["APP"]["settings"]["groups_claim"] if provider else ""
+
+
+def _given(person: User, *roles: Member.Role) -> Iterator[QuerySet[Any]]:
+    """The roles that maintainers gave to the person, and to their groups."""
+    yield Member.objects.filter(user=person, role__in=roles)
+    if groups_claim():
+        groups = GroupMember.objects.filter(account__user=person, valid_until__gt=timezone.now())
+        yield GroupRole.objects.filter(group__in=groups.values("group"), role__in=roles)
+
+
+def _on_forges(person: User, *roles: Member.Role) -> Iterator[QuerySet[ForgeRole]]:
+    valid = ForgeRole.objects.filter(role__in=roles, valid_until__gt=timezone.now())
+    for kind, server in sign_in_servers().items():
+        accounts = SocialAccount.objects.filter(user=person, provider=kind)
+        yield valid.filter(server=server, account_id__in=accounts.values("uid"))
+
+
+def _any(conditions: Iterable[Q]) -> Q:
+    return reduce(or_, conditions)
 
 
 _NONE = Q(pk__in=[])
+_MAINTAINER = Member.Role.MAINTAINER

@@ -4,8 +4,10 @@ import re
 
 from django.db import transaction
 from django.db.models import Q
+from django.dispatch import Signal
 
 from coverage_hub.engine.errors import InputError
+from coverage_hub.repos import audit
 from coverage_hub.repos.models import Name, Owner, Repository
 
 # A slug is also a URL path, so it may not begin like one of the hub's own routes.
@@ -27,6 +29,8 @@ RESERVED = frozenset(
     ]
 )
 
+renamed = Signal()  # Sent with `repository`, inside the transaction.
+
 _PART = re.compile(r"(?!\.\.?$|-$)[A-Za-z0-9_.-]+")
 
 
@@ -38,20 +42,42 @@ def find(slug: str) -> Repository | None:
 def add(slug: str, **fields: object) -> Repository:
     _check_free(slug)
     repository = Repository.objects.create(slug=slug, owner=_owner_of(slug), **fields)
-    Name.objects.update_or_create(slug=slug.lower(), defaults={"repository": repository})
+    _take_name(repository)
+    audit.record("repository.added", repository, visibility=repository.visibility)
     return repository
 
 
 @transaction.atomic
 def rename(repository: Repository, slug: str) -> None:
     _check_free(slug, but_for=repository)
+    audit.record("repository.renamed", slug, was=repository.slug)
     repository.slug, repository.owner = slug, _owner_of(slug)
     repository.save(update_fields=["slug", "owner"])
-    Name.objects.update_or_create(slug=slug.lower(), defaults={"repository": repository})
+    _take_name(repository)
+    renamed.send(Repository, repository=repository)
+
+
+def warning_about_move(repository: Repository, slug: str) -> str:
+    """Ask before renaming. CI may well upload with the old owner's token."""
+    owner = repository.owner
+    if owner.slug == owner_slug(slug) or not owner.tokens.exists():
+        return ""
+    return (
+        f"The token of {owner.slug} does not upload to {slug}. "
+        f"If its CI uses that token, give CI the repository's own or that of {owner_slug(slug)}."
+    )
 
 
 def owner_slug(slug: str) -> str:
     return slug.lower().rpartition("/")[0]
+
+
+def _take_name(repository: Repository) -> None:
+    Name.objects.update_or_create(slug=repository.slug.lower(), defaults={"repository": repository})
+    # An owner of that name has no repository left, and would hide this one's settings.
+    if leftover := Owner.objects.filter(slug=repository.slug.lower(), repositories=None).first():
+        audit.record("owner.deleted", leftover)
+        leftover.delete()
 
 
 def _owner_of(slug: str) -> Owner:

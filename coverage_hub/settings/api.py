@@ -14,13 +14,13 @@ REST_FRAMEWORK: dict[str, Any] = {
 SPECTACULAR_SETTINGS: dict[str, Any] = {
     "TITLE": "Coverage Hub API",
     "VERSION": "2",
-    "DESCRIPTION": "Upload coverage reports, and read builds, files, comparisons and trends.",
+    "DESCRIPTION": "Upload coverage reports, read builds, comparisons and trends, and manage the hub.",
     "APPEND_COMPONENTS": {
         "securitySchemes": {
             "token": {
                 "type": "http",
                 "scheme": "bearer",
-                "description": "A personal token reads what its user may, and with write scope it waives. "
+                "description": "A personal token reads what its user may, and with write scope it waives and manages. "
                 "An upload token uploads, and reads its own repositories, but not their source.",
             }
         }

@@ -10,7 +10,7 @@ from coverage_hub.builds import refs
 from coverage_hub.builds.models import Build, Job
 from coverage_hub.builds.models.build import BEST_FIRST
 from coverage_hub.repos.access import Viewer
-from coverage_hub.repos.models import Repository
+from coverage_hub.repos.models import Owner, Repository
 
 
 def repositories(request: HttpRequest, *, maintained: bool = False) -> QuerySet[Repository]:
@@ -23,6 +23,18 @@ def repository(request: HttpRequest, slug: str, *, maintained: bool = False) -> 
     if not slug.isprintable():
         raise Http404
     return get_object_or_404(repositories(request, maintained=maintained), names__slug=slug.lower())
+
+
+def maintained_scope(viewer: Viewer, slug: str) -> Repository | Owner:
+    """A repository's present name comes before an owner's, and its former names after."""
+    if not slug.isprintable():
+        raise Http404
+    named = viewer.maintained().filter(names__slug=(slug := slug.lower())).first()
+    if named and named.slug.lower() == slug:
+        return named
+    if found := viewer.maintained_owners().filter(slug=slug).first() or named:
+        return found
+    raise Http404
 
 
 def build(request: HttpRequest, build_id: int, *, maintained: bool = False) -> Build:

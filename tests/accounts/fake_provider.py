@@ -21,6 +21,10 @@ class FakeProvider:
     def __init__(self):
         self.person = None
         self.audience = CLIENT_ID
+        self.claims = {}  # More of the person's, in the user info...
+        self.id_claims = {}  # ...and in the ID token.
+        self.refresh_tokens = None  # The valid ones, each for one use. With None it gives out none.
+        self.is_down = False
         self._challenges = {}
         self._key = ec.generate_private_key(ec.SECP256R1())
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
@@ -44,6 +48,8 @@ class FakeProvider:
 
     def answer(self, path, fields):
         """A status, and an address to redirect to or a document."""
+        if self.is_down:
+            return 503, {}
         match path.rpartition("/")[2]:
             case "openid-configuration":
                 routes = {"authorization_endpoint": "authorize", "token_endpoint": "token", "userinfo_endpoint": "user"}
@@ -63,15 +69,24 @@ class FakeProvider:
                     "sub": str(number),
                     "email": f"{name}@example.com",
                     "email_verified": True,
-                } | names
+                } | names | self.claims
         return 404, {}
 
     def _exchange(self, fields):
-        proof = base64.urlsafe_b64encode(hashlib.sha256(fields["code_verifier"].encode()).digest()).rstrip(b"=")
-        if fields["client_secret"] != CLIENT_SECRET or self._challenges.pop(fields["code"], "") != proof.decode():
+        if fields["client_secret"] != CLIENT_SECRET or not self._spend(fields):
             return 400, {"error": "invalid_grant"}
         claims = {"iss": self.url, "aud": self.audience, "sub": str(self.person[0]), "exp": time.time() + 600}
-        return 200, {"access_token": "granted", "id_token": jwt.encode(claims, self._key, "ES256")}
+        tokens = {"access_token": "granted", "id_token": jwt.encode(claims | self.id_claims, self._key, "ES256")}
+        if self.refresh_tokens is not None:
+            tokens["refresh_token"] = secrets.token_hex()
+            self.refresh_tokens[tokens["refresh_token"]] = True
+        return 200, tokens
+
+    def _spend(self, fields):
+        if fields["grant_type"] == "refresh_token":
+            return self.refresh_tokens.pop(fields["refresh_token"], False)
+        proof = base64.urlsafe_b64encode(hashlib.sha256(fields["code_verifier"].encode()).digest()).rstrip(b"=")
+        return self._challenges.pop(fields["code"], "") == proof.decode()
 
 
 class _Handler(BaseHTTPRequestHandler):

@@ -93,7 +93,7 @@ def test_every_form_is_accessible_and_fits_a_phone(page, hub, admin, private, me
     for route in ("tokens", "password/change", "connections"):
         page.goto(f"/accounts/{route}/")
         check()
-    for route in ("/repos/new", settings_of("github/acme"), "/admin/users"):
+    for route in ("/repos/new", settings_of("github/acme"), "/admin/users", "/admin/audit"):
         page.goto(route)
         check()
 

@@ -4,6 +4,7 @@ import re
 
 import httpx
 from django.contrib.auth.models import User
+from lxml import html
 
 from tests.support.client import visible_text
 
@@ -33,6 +34,16 @@ class Visitor:
         assert reply.status_code == 200, reply.text
         return visible_text(reply.text)
 
+    def open_form(self, route, action):
+        return self.form_in(self.get(route), action)
+
+    def form_in(self, reply, action):
+        """As a browser holds it: a function that sends its fields, with some edited."""
+        page = html.fromstring(reply.text)
+        form = next(each for each in page.forms if each.xpath(".//*[@name='action'][@value=$action]", action=action))
+        fields = dict(form.form_values()) | {"action": action}
+        return lambda follow=True, **edits: self.http.post(reply.url, data=fields | edits, follow_redirects=follow)
+
     def sign_in(self, username, password=PASSWORD):
         return visible_text(self.post(LOGIN, login=username, password=password).text)
 
@@ -54,6 +65,25 @@ def signed_in(hub, username, **columns):
     visitor = Visitor(hub)
     visitor.sign_in(username)
     return visitor
+
+
+class Script:
+    """Someone's personal token, on the API. A call asserts its status, and gives the answer."""
+
+    def __init__(self, hub, token):
+        self.hub, self.headers = hub, {"Authorization": f"Bearer {token}"}
+
+    def __call__(self, method, route, status=None, **body):
+        reply = self.hub.http.request(method, f"/api/v2/{route}", json=body or None, headers=self.headers)
+        assert reply.status_code == status if status else reply.is_success, reply.text
+        return reply.json()
+
+    def reads(self, slug):
+        return self.hub.http.get(f"/api/v2/repos/{slug}", headers=self.headers).is_success
+
+
+def script_of(hub, username, *options):
+    return Script(hub, hub.command("user", "token", username, *options).strip())
 
 
 def link_in(text):

@@ -8,9 +8,13 @@ import pytest
 from coverage_hub.forges.remote import KINDS
 from coverage_hub.forges.remote.api import Access
 from coverage_hub.forges.remote.errors import RefusedError, TemporaryError
+from tests.accounts.visitors import LOGIN, Visitor, script_of
 from tests.forges.remotes.fake import Answer, FakeServer, refusal
 from tests.forges.remotes.gitea import LEAST_SCOPES, OWNER, Gitea, GiteaRepository
 from tests.forges.remotes.github import APP_ID
+from tests.forges.shop import connect
+from tests.support.hubs import LiveHub
+from tests.support.servers import eventually
 
 pytestmark = pytest.mark.first_pass_only
 on_each = pytest.mark.parametrize("forge", ["gitea", "github", "gitlab"], indirect=True)
@@ -180,3 +184,31 @@ def test_signing_in_to_gitea_with_read_user_names_the_same_account_and_opens_no_
     headers = {"Authorization": f"token {token}"}
     assert str(server.http.get("/user", headers=headers).json()["id"]) == account_id
     assert server.http.get(f"/repos/{gitea.path}", headers=headers).status_code == 403
+
+
+def test_a_collaborator_on_gitea_is_added_demoted_and_removed_here_too(gitea, tmp_path):
+    gitea.add_account(gitea.login, "admin")
+    gitea.call("PATCH", private=True)
+    with LiveHub(tmp_path / "hub", {"COVERAGE_HUB_ROLE_SECONDS": "2"}) as hub:
+        client_id, secret = gitea.server.register_application(f"{hub.url}/accounts/gitea/login/callback/")
+        sign_in = {"URL": gitea.url, "CLIENT_ID": client_id, "CLIENT_SECRET": secret, "SIGNUP": "true"}
+        hub.environment |= {f"COVERAGE_HUB_GITEA_{name}": value for name, value in sign_in.items()}
+        hub.serve()
+        connect(hub, gitea)
+        slug = hub.add_repo(f"gitea/{gitea.path}", public=False).slug
+        hub.command("forge", "roles", "gitea", "on")
+
+        ann = Visitor(hub)
+        ann.get(LOGIN)
+        started = ann.http.post("/accounts/gitea/login/", headers={"X-CSRFToken": ann.http.cookies["csrftoken"]})
+        gitea.server.sign_in(ann.http, str(started.history[0].headers["Location"]), "ann")
+        script = script_of(hub, "ann")
+
+        def access():
+            return ann.sees(f"/{slug}"), script.reads(slug), ann.sees(f"/{slug}/-/settings")
+
+        assert access() == (False, False, False)
+        for role, expected in {"admin": (1, 1, 1), "read": (1, 1, 0), "none": (0, 0, 0)}.items():
+            gitea.add_account("ann", role)
+            assert eventually(lambda expected=expected: access() == expected)
+        assert ann.username == "ann"

@@ -1,6 +1,7 @@
 """The command, the administrator's pages, and which repositories the hub's credentials are used for."""
 
 import re
+from datetime import timedelta
 
 import pytest
 from django.core.management import CommandError
@@ -8,7 +9,7 @@ from django.core.management import CommandError
 from coverage_hub.forges.remote import KINDS
 from tests.accounts.visitors import Visitor, settings_of, signed_in, token_in
 from tests.forges.remotes.github import APP_ID
-from tests.forges.shop import CART, COVERED, Shop, connect
+from tests.forges.shop import CART, COVERED, Shop, connect, let_polls_come
 from tests.support.client import Repo, visible_text
 from tests.support.stored import everything_stored
 
@@ -56,6 +57,7 @@ def test_the_command_names_each_mistake(hub, github):
         ("of another kind", ["--kind=gitlab"], {}),
         ("must look like", [f"--url={github.url.replace('//', '//me:password@')}"], {}),
         ("must look like", ["--api-url=file:///tmp"], {}),
+        ("answered 401", [], {"secret": "wrong"}),
         ("must be one word", [], {"secret": github.private_key}),
         ("needs its private key", [f"--app-id={APP_ID}"], {}),
     ]:
@@ -75,7 +77,11 @@ def test_an_administrator_connects_tests_and_removes_a_forge(hub, github, admin)
     mistaken = admin.post(FORGES, action="connect", **form | {"url": "github"}).text
     assert "must look like" in mistaken
     assert github.token not in mistaken
-    assert "does not work. The forge answered 401" in admin.do(FORGES, "connect", **form | {"secret": "wrong"})
+    for mistake, status in (({"secret": "wrong"}, 401), ({"kind": "gitlab"}, 404)):
+        refused = admin.post(FORGES, action="connect", **form | mistake).text
+        assert f"It is not connected. The forge answered {status}" in refused
+        assert f'value="{github.url}"' in refused
+    assert not hub.command("forge", "list")
     assert "works. The hub posts as hub-bot." in admin.do(FORGES, "connect", **form)
     assert "works." in admin.do(FORGES, "test", name="github")
 
@@ -90,6 +96,34 @@ def test_an_administrator_connects_tests_and_removes_a_forge(hub, github, admin)
     shop.commit({"README.md": "Hello\n"})
     newer = shop.report(COVERED)
     assert (newer["base"]["id"], github.calls) == (build["id"], [])
+
+
+def test_an_error_is_shown_until_the_next_success(shop, forge, admin):
+    shop.start()
+    pages, token = (FORGES, f"/{shop.repo.slug}/-/forge"), forge.token
+    for act in (lambda: admin.do(FORGES, "test", name="github"), lambda: shop.report(COVERED)):
+        forge.token = "replaced"
+        act()
+        let_polls_come(shop.hub, timedelta(days=1))
+        assert all("answered 401" in admin.get(page).text for page in pages)
+        forge.token = token
+        shop.report(COVERED)
+        assert not any("answered 401" in admin.get(page).text for page in pages)
+
+
+def test_statuses_follow_a_rename_to_another_repository_of_the_forge(shop, forge, admin):
+    shop.start()
+    shop.hub.command("forge", "options", shop.repo.slug, "--fork-uploads")
+    admin.do(settings_of(shop.repo.slug), "rename", slug="github/acme/other")
+    forge.calls.clear()
+    shop.commit({"README.md": "Hello\n"})
+    shop.report(COVERED)
+    assert {call.path for call in forge.calls} == {"/api/v3/repos/acme/other"}
+
+    forge.path, forge.project_id = "acme/other", 202
+    shop.report(COVERED)
+    assert forge.called("/repos/acme/other/statuses/")
+    assert "fork-uploads: on" in shop.hub.command("forge", "options", "github/acme/other")
 
 
 def test_the_pages_are_for_administrators_and_maintainers(shop, hub, admin):

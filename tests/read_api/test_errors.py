@@ -62,7 +62,7 @@ def test_every_unknown_path_and_method_answers_in_json(hub):
         reply = hub.http.get(f"/api/v2{path}", headers={"Accept": "text/html"})
         assert (reply.status_code, reply.json()["code"]) == (404, "not_found"), path
     assert hub.http.post("/api/v2/nothing").json()["code"] == "not_found"
-    for method, path in (("GET", "uploads"), ("DELETE", "builds/1"), ("OPTIONS", "repos"), ("POST", "docs")):
+    for method, path in (("GET", "uploads"), ("PUT", "builds/1"), ("OPTIONS", "repos"), ("POST", "docs")):
         reply = hub.http.request(method, f"/api/v2/{path}")
         assert (reply.status_code, reply.json()["code"]) == (405, "method_not_allowed")
         assert reply.json()["message"].startswith("This route takes ")

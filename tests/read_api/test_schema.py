@@ -19,6 +19,7 @@ from tests.support.results import junit, named
 
 CHECKS = [not_a_server_error, status_code_conformance, content_type_conformance, response_schema_conformance]
 FORM = "multipart/form-data"
+MANAGEMENT = ("audit", "forges", "members", "people", "settings", "tokens", "upkeep")
 EXAMPLES = int(os.environ.get("TEST_EXAMPLES", 6))  # For each route: with valid input, and again with invalid input.
 
 
@@ -58,47 +59,80 @@ def test_generated_requests_get_no_500_and_only_replies_that_the_schema_describe
     }
 
     schema = schemathesis.openapi.from_dict(hub.http.get("/api/v2/schema").json())
-    operations = sorted((each.ok() for each in schema.get_all_operations()), key=lambda each: each.method)
+    operations = sorted((each for each in operations_of(schema) if not manages(each)), key=lambda each: each.method)
     succeeded = set()
 
     def send(case):
         token = member.token if case.method.upper() == "GET" else shop.token
-        token = hub.write_token if case.path.endswith("/waive") else token
-        reply = case.call(base_url=hub.url, headers={"Authorization": f"Bearer {token}"})
-        case.validate_response(reply, checks=CHECKS)
-        if reply.status_code < 300:
+        if checked(case, hub, hub.write_token if case.path.endswith("/waive") else token):
             succeeded.add(case.operation.label)
 
-    def with_real(values):
-        return {name: real.get(name, value) for name, value in values.items()} if isinstance(values, dict) else values
-
     for operation in operations:
-        # Any text is a slug, so that route has no invalid input.
-        for mode in [GenerationMode.POSITIVE] if "{slug}" in operation.path else GenerationMode:
-
-            @settings(
-                max_examples=EXAMPLES,
-                derandomize=True,
-                deadline=None,
-                database=None,
-                phases=[Phase.generate],
-                suppress_health_check=list(HealthCheck),
-            )
-            @given(operation.as_strategy(generation_mode=mode))
-            def explore(case):
-                send(case)
-                # Random ids and slugs stop at a 404, so each request is sent again for things that exist.
-                case.path_parameters, case.query, case.body = map(
-                    with_real, (case.path_parameters, case.query, case.body)
-                )
-                send(case)
-
-            explore()
+        explore(operation, send, real)
     # These need one of several optional fields, which generated requests hit only by luck.
     for route, fields in (("uploads", ("commit", "branch", "report")), ("finish", ("commit",))):
-        send(schema[f"/api/v2/{route}"]["POST"].Case(body=with_real(dict.fromkeys(fields)), media_type=FORM))
+        send(schema[f"/api/v2/{route}"]["POST"].Case(body={name: real[name] for name in fields}, media_type=FORM))
     test, waive = (schema[f"/api/v2/builds/{{build_id}}/{route}"] for route in ("test", "waive"))
     send(test["GET"].Case(path_parameters={"build_id": tested}, query={"name": named("test_it")}))
     send(waive["POST"].Case(path_parameters={"build_id": waivable}, body={"reason": "Safe"}, media_type=FORM))
     send(schema["/api/v2/waivers"]["GET"].Case(query={"repo": shop.slug}))
     assert succeeded == {operation.label for operation in operations}
+
+
+def test_the_same_holds_for_the_management_routes(hub, repo):
+    """Generated values name nothing that exists, so `test_management_api.py` has the requests that succeed."""
+    schema = schemathesis.openapi.from_dict(hub.http.get("/api/v2/schema").json())
+    real = {"repo": repo.slug, "owner": "", "slug": repo.slug, "username": "dev"}
+    real |= {"url": "none", "api_url": "", "issuer": ""}  # So that no forge is ever called.
+    hub.command("user", "add", "dev")
+    statuses = set()
+
+    def send(case):
+        if isinstance(case.body, dict) and "url" in case.body:
+            case.body["url"] = real["url"]
+        statuses.add(checked(case, hub, hub.write_token))
+
+    for operation in sorted(filter(manages, operations_of(schema)), key=lambda each: each.method == "delete"):
+        explore(operation, send, real, EXAMPLES // 2)
+    assert statuses == {True, False}
+
+
+def operations_of(schema):
+    return [each.ok() for each in schema.get_all_operations()]
+
+
+def manages(operation):
+    return operation.definition.raw["tags"][0] in MANAGEMENT
+
+
+def checked(case, hub, token):
+    """Whether the request succeeded."""
+    reply = case.call(base_url=hub.url, headers={"Authorization": f"Bearer {token}"})
+    case.validate_response(reply, checks=CHECKS)
+    return reply.status_code < 300
+
+
+def explore(operation, send, real, examples=EXAMPLES):
+    def with_real(values):
+        return {name: real.get(name, value) for name, value in values.items()} if isinstance(values, dict) else values
+
+    for mode in GenerationMode:
+
+        @settings(
+            max_examples=examples,
+            derandomize=True,
+            deadline=None,
+            database=None,
+            phases=[Phase.generate],
+            suppress_health_check=list(HealthCheck),
+        )
+        @given(operation.as_strategy(generation_mode=mode))
+        def run(case):
+            send(case)
+            # Random ids and slugs stop at a 404, so each request is sent again for things that exist.
+            case.path_parameters, case.query, case.body = map(with_real, (case.path_parameters, case.query, case.body))
+            send(case)
+
+        # Any text is a name, so a route that takes nothing else has no invalid input.
+        if mode is GenerationMode.POSITIVE or operation.body or operation.query or "_id}" in operation.path:
+            run()

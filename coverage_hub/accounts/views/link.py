@@ -10,9 +10,10 @@ from django.shortcuts import render
 from django.urls import reverse
 
 from coverage_hub.accounts import links, throttle
-from coverage_hub.accounts.actions import Action, page
 from coverage_hub.accounts.models import Link
+from coverage_hub.actions import Action, page
 from coverage_hub.engine.errors import InputError
+from coverage_hub.repos import audit
 from coverage_hub.repos.models import Repository
 
 _NEW_PASSWORD = forms.PasswordInput({"autocomplete": "new-password"})
@@ -50,6 +51,8 @@ class ChoosePassword(Action[Link]):
         if not links.spend(self.subject):
             raise InputError("link_spent", "This link has just been used.")
         self.account.save(update_fields=["password"] if self.subject.user else None)
+        with audit.acting(audit.Actor(self.account.username, audit.Way.PAGE)):
+            audit.record("user.password_set" if self.subject.user else "user.first_administrator", self.account)
         throttle.forgive(self.account.username)
         login(self.request, self.account, settings.AUTHENTICATION_BACKENDS[0])
         nothing_yet = self.account.is_superuser and not Repository.objects.filter(sample=False).exists()

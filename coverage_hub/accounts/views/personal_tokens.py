@@ -7,7 +7,7 @@ from django.contrib.auth.decorators import login_required
 from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse
 
-from coverage_hub.accounts.actions import Action, page
+from coverage_hub.actions import Action, page
 from coverage_hub.repos import tokens
 
 
@@ -15,7 +15,9 @@ class CreateToken(Action[User]):
     name = "create"
 
     purpose = forms.CharField(max_length=100, label="What is it for?")
-    writes = forms.BooleanField(required=False, label="Write scope", help_text="It can also waive findings as you.")
+    writes = forms.BooleanField(
+        required=False, label="Write scope", help_text="It can also waive findings, and manage whatever you can."
+    )
 
     def apply(self) -> HttpResponse:
         asked = self.cleaned_data
@@ -28,7 +30,7 @@ class RevokeToken(Action[User]):
     token = forms.IntegerField(widget=forms.HiddenInput)
 
     def apply(self) -> HttpResponse:
-        self.subject.tokens.filter(pk=self.cleaned_data["token"]).delete()
+        tokens.revoke(self.subject, self.cleaned_data["token"])
         return self.done("The token is revoked.")
 
 

@@ -5,34 +5,24 @@ from typing import Any
 from django import forms
 from django.conf import settings
 from django.contrib.auth.decorators import login_required
-from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 
-from coverage_hub.accounts.actions import Action, page
-from coverage_hub.accounts.views.members import GrantRole, RemoveMember
-from coverage_hub.accounts.views.slugs import PUBLIC_HELP, Approve, Rename
+from coverage_hub.accounts import repositories
+from coverage_hub.accounts.views.members import MEMBER_ACTIONS, members_of
+from coverage_hub.accounts.views.slugs import Approve, Rename, visibility_field
+from coverage_hub.actions import Action, page
 from coverage_hub.badges import embed
-from coverage_hub.builds.default_branch import set_default_branch
+from coverage_hub.builds.default_branch import likely_default_branch, set_default_branch
 from coverage_hub.engine import config
 from coverage_hub.engine.errors import InputError
 from coverage_hub.repos import tokens
 from coverage_hub.repos.access import Viewer
-from coverage_hub.repos.models import Member, Owner, Repository, new_badge_token
+from coverage_hub.repos.models import Owner, Repository
 from coverage_hub.web import lookup
 
 
-class _Columns(Action[Repository]):
-    """Its fields are the repository's own."""
-
-    def current(self) -> dict[str, Any]:
-        return {name: getattr(self.subject, name) for name in self.base_fields}
-
-    def save(self, **columns: object) -> None:
-        Repository.objects.filter(pk=self.subject.pk).update(**columns)
-
-
-class General(_Columns):
+class General(Action[Repository]):
     name = "general"
     blamed = "default_branch"
 
@@ -43,60 +33,74 @@ class General(_Columns):
         help_text="Its builds move to the new name, and its old addresses lead there. "
         "Leave this off to make another branch the default.",
     )
-    public = forms.BooleanField(required=False, help_text=PUBLIC_HELP)
+    visibility = visibility_field()
 
     def current(self) -> dict[str, Any]:
-        return {"default_branch": self.subject.default_branch, "public": self.subject.public}
+        return {"default_branch": self.subject.default_branch, "visibility": self.subject.visibility}
 
     def apply(self) -> HttpResponse:
-        set_default_branch(self.subject, self.cleaned_data["default_branch"], rename=self.cleaned_data["renamed"])
-        self.save(public=self.cleaned_data["public"])
-        return self.done(f"Saved. The repository is {'public' if self.cleaned_data['public'] else 'private'}.")
+        if branch := self.edits.get("default_branch"):
+            set_default_branch(self.subject, branch, rename=self.cleaned_data["renamed"])
+        if visibility := self.edits.get("visibility"):
+            repositories.set_visibility(self.subject, visibility)
+        return self.done(f"Saved. The repository is {self.subject.visibility}.")
 
 
-class Configuration(_Columns):
+class Configuration(Action[Repository]):
     name = "config"
     blamed = "config"
 
     config = forms.CharField(
         label=config.FILE_NAME,
         required=False,
-        max_length=100_000,
+        max_length=repositories.MOST_CONFIG_CHARACTERS,
         widget=forms.Textarea(
             {"rows": 8, "spellcheck": "false", "placeholder": 'ignore = ["vendor/**"]\n\n[gate]\npatch = 80'}
         ),
     )
 
+    def current(self) -> dict[str, Any]:
+        return {"config": self.subject.config}
+
     def apply(self) -> HttpResponse:
-        text = self.cleaned_data["config"].replace("\r\n", "\n")
-        config.parse(text)
-        self.save(config=text)
+        if not self.edits:
+            return self.done("You changed nothing in the configuration.")
+        repositories.set_config(self.subject, self.cleaned_data["config"])
         return self.done("The configuration is saved. It applies to builds that begin from now on.")
 
 
-class BadgeColours(_Columns):
+class BadgeColours(Action[Repository]):
     name = "colours"
     blamed = "badge_green"
 
     badge_yellow = forms.IntegerField(min_value=0, max_value=100, label="Yellow from (%)")
     badge_green = forms.IntegerField(min_value=0, max_value=100, label="Green from (%)")
 
+    def current(self) -> dict[str, Any]:
+        return {"badge_yellow": self.subject.badge_yellow, "badge_green": self.subject.badge_green}
+
     def apply(self) -> HttpResponse:
-        if self.cleaned_data["badge_green"] < self.cleaned_data["badge_yellow"]:
-            raise InputError("invalid_field", "Green cannot begin below yellow.")
-        self.save(**self.cleaned_data)
+        repositories.set_badge_colours(self.subject, **self.edits)
         return self.done("The badge's colours are saved.")
 
 
-class ReplaceBadgeToken(_Columns):
+class ReplaceBadgeToken(Action[Repository]):
     name = "badge_token"
 
+    def current(self) -> dict[str, Any]:
+        return {"the badge token": self.subject.badge_token}
+
     def apply(self) -> HttpResponse:
-        self.save(badge_token=new_badge_token())
+        repositories.replace_badge_token(self.subject)
         return self.done("The badge has a new token. Embed it again wherever it is shown.")
 
 
-class ReplaceUploadToken(Action[Repository | Owner]):
+class _TokenAction(Action[Repository | Owner]):
+    def current(self) -> dict[str, Any]:
+        return {"the upload token": self.subject.tokens.values_list("pk", flat=True).last()}
+
+
+class ReplaceUploadToken(_TokenAction):
     name = "token"
 
     def apply(self) -> HttpResponse:
@@ -104,11 +108,11 @@ class ReplaceUploadToken(Action[Repository | Owner]):
         return self.show_once(tokens.rotate(self.subject), to)
 
 
-class RevokeOwnerToken(Action[Owner]):
+class RevokeOwnerToken(_TokenAction):
     name = "revoke"
 
     def apply(self) -> HttpResponse:
-        self.subject.tokens.all().delete()
+        tokens.revoke(self.subject)
         return self.done("The token is revoked.")
 
 
@@ -122,28 +126,28 @@ class Delete(Action[Repository]):
         slug = self.subject.slug
         if self.cleaned_data["confirm"] != slug:
             raise InputError("invalid_field", f"Type {slug} to delete it.")
-        Repository.lock(self.subject.pk)
-        self.subject.delete()
+        repositories.delete(self.subject)
         return self.done(f"{slug} is deleted.", "/")
 
 
 @login_required
 def settings_page(request: HttpRequest, slug: str) -> HttpResponse:
     owners = Viewer(request.user).maintained_owners()
-    if slug.isprintable() and (owner := owners.filter(slug=slug.lower()).first()):
-        return _owner_settings(request, owner)
-    repository = lookup.repository(request, slug, maintained=True)
+    repository = lookup.maintained_scope(Viewer(request.user), slug)
+    if isinstance(repository, Owner):
+        return _owner_settings(request, repository)
     actions = (General, Configuration, BadgeColours, ReplaceBadgeToken, ReplaceUploadToken)
     return page(
         request,
         "manage/repository.html",
         repository,
-        (*actions, GrantRole, RemoveMember, Approve, Rename, Delete),
+        (*actions, *MEMBER_ACTIONS, Approve, Rename, Delete),
         repository=repository,
         token=repository.tokens.last(),
-        members=_members(Q(repository=repository) | Q(owner=repository.owner)),
         maintains_owner=owners.filter(pk=repository.owner_id).exists(),
         badge=embed.snippets(repository)["Markdown"],
+        likely_default=likely_default_branch(repository),
+        **members_of(repository),
     )
 
 
@@ -168,13 +172,9 @@ def _owner_settings(request: HttpRequest, owner: Owner) -> HttpResponse:
         request,
         "manage/owner.html",
         owner,
-        [GrantRole, RemoveMember, ReplaceUploadToken, RevokeOwnerToken],
+        [*MEMBER_ACTIONS, ReplaceUploadToken, RevokeOwnerToken],
         owner=owner,
         token=owner.tokens.last(),
-        members=_members(Q(owner=owner)),
         hub=settings.HUB_URL,
+        **members_of(owner),
     )
-
-
-def _members(of: Q) -> list[Member]:
-    return list(Member.objects.filter(of).select_related("user", "owner").order_by("user__username", "id"))

@@ -1,23 +1,37 @@
-"""Adding, renaming and approving: who may use a slug, and when the hub may call the forge for it."""
+"""Adding, renaming and approving a repository."""
 
 from contextlib import suppress
 from typing import Any
 
 from django import forms
+from django.contrib import messages
 from django.contrib.auth.decorators import login_required
-from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 
-from coverage_hub.accounts.actions import Action, page
+from coverage_hub.accounts import repositories
+from coverage_hub.actions import Action, page
 from coverage_hub.builds.submission import branch_name
 from coverage_hub.engine.errors import InputError
-from coverage_hub.forges import schedule
-from coverage_hub.repos import naming, tokens
 from coverage_hub.repos.access import Viewer
-from coverage_hub.repos.models import Repository
+from coverage_hub.repos.models import Repository, Visibility
 
 PUBLIC_HELP = "Anyone who can reach this hub sees its coverage and its source, without signing in."
+
+
+class _VisibilitySelect(forms.Select):
+    def value_from_datadict(self, data: Any, files: Any, name: str) -> Any:
+        """Release 0.1.0 had a checkbox called `public`, which scripts may still send."""
+        was_ticked = forms.CheckboxInput().value_from_datadict(data, files, "public")
+        return data.get(name) or (Visibility.PUBLIC if was_ticked else Visibility.PRIVATE)
+
+
+def visibility_field() -> forms.ChoiceField:
+    told = (
+        "Private is for those with a role, internal for anyone who is signed in, and public for anyone who can reach "
+    )
+    told += "this hub. Each includes the source."
+    return forms.ChoiceField(choices=Visibility.choices, widget=_VisibilitySelect, help_text=told)
 
 
 class AddRepository(Action[None]):
@@ -31,7 +45,7 @@ class AddRepository(Action[None]):
         widget=forms.TextInput({"placeholder": "github/acme/shop", "autocapitalize": "none", "spellcheck": "false"}),
     )
     default_branch = forms.CharField(max_length=255, initial="main")
-    public = forms.BooleanField(required=False, help_text=PUBLIC_HELP)
+    visibility = visibility_field()
 
     def clean_default_branch(self) -> str:
         with suppress(InputError):
@@ -40,15 +54,8 @@ class AddRepository(Action[None]):
         raise forms.ValidationError("Give a branch's name, such as main.")
 
     def apply(self) -> HttpResponse:
-        slug = self.cleaned_data["slug"].strip("/")
-        _check_may_take(self.user, slug)
-        repository = naming.add(
-            slug,
-            public=self.cleaned_data["public"],
-            default_branch=self.cleaned_data["default_branch"],
-            approved=self.user.is_superuser,
-        )
-        return self.show_once(tokens.issue(repository), reverse("setup", args=[slug]))
+        repository, token = repositories.add(**self.cleaned_data, by=self.user)
+        return self.show_once(token, reverse("setup", args=[repository.slug]))
 
 
 class Rename(Action[Repository]):
@@ -61,16 +68,14 @@ class Rename(Action[Repository]):
         return {"slug": self.subject.slug}
 
     def apply(self) -> HttpResponse:
-        repository = Repository.objects.select_for_update(no_key=True).get(pk=self.subject.pk)
         slug = self.cleaned_data["slug"].strip("/")
-        if slug == repository.slug:
-            raise InputError("invalid_slug", "That is its name already.")
-        _check_maintains_owner(self.user, repository.slug)
-        _check_may_take(self.user, slug)
-        naming.rename(repository, slug)
-        if not self.user.is_superuser:  # Or any name on the forge could be read with the hub's credentials.
-            Repository.objects.filter(pk=repository.pk).update(approved=False)
-        return self.done(f"It is {slug} now. Its old URLs and its token still work.", reverse("settings", args=[slug]))
+        if slug == self.subject.slug or not self.edits:
+            raise InputError("invalid_slug", f"Its name is {self.subject.slug}. Enter a new one.")
+        if warning := repositories.rename(self.subject, slug, by=self.user):
+            messages.warning(self.request, warning)
+        return self.done(
+            f"It is {slug} now. Its old URLs and its own token still work.", reverse("settings", args=[slug])
+        )
 
 
 class Approve(Action[Repository]):
@@ -80,13 +85,11 @@ class Approve(Action[Repository]):
     approved = forms.BooleanField(required=False, widget=forms.HiddenInput)
 
     def apply(self) -> HttpResponse:
-        if not self.user.is_superuser:
-            raise InputError("forbidden", "Only an administrator can approve a repository.")
         slug, approved = self.cleaned_data["slug"], self.cleaned_data["approved"]
-        if not Repository.objects.filter(pk=self.subject.pk, slug=slug).update(approved=approved):
+        Repository.lock(self.subject.pk)
+        if not Repository.objects.filter(pk=self.subject.pk, slug=slug).exists():
             raise InputError("conflict", f"It has been renamed to {self.subject.slug}. Check the name and try again.")
-        if approved:
-            schedule.watch(self.subject)
+        repositories.approve(self.subject, approved, by=self.user)
         return self.done(f"{slug} is approved." if approved else f"The hub no longer calls the forge for {slug}.")
 
 
@@ -94,20 +97,3 @@ class Approve(Action[Repository]):
 def new_repository(request: HttpRequest) -> HttpResponse:
     owners = Viewer(request.user).maintained_owners().order_by("slug")
     return page(request, "manage/new_repository.html", None, [AddRepository], owners=owners)
-
-
-def _check_may_take(user: User, slug: str) -> None:
-    """An owner's token sends uploads, source included, to whatever bears the name. So its names are the owner's."""
-    _check_maintains_owner(user, slug)
-    holder = naming.find(slug)
-    if holder and not Viewer(user).maintained().filter(pk=holder.pk).exists():
-        raise InputError(
-            "slug_taken",
-            f"{slug} is another repository's former name, and still leads there. An administrator can reuse it.",
-        )
-
-
-def _check_maintains_owner(user: User, slug: str) -> None:
-    if not user.is_superuser and not Viewer(user).maintained_owners().filter(slug=naming.owner_slug(slug)).exists():
-        owner = naming.owner_slug(slug) or "an owner"
-        raise InputError("forbidden", f"That takes a maintainer of all of {owner}, or an administrator.")

@@ -9,9 +9,8 @@ from django.contrib.auth.models import User
 from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse
 
-from coverage_hub.accounts import links
-from coverage_hub.accounts.actions import Action, page
-from coverage_hub.engine.errors import InputError
+from coverage_hub.accounts import links, people
+from coverage_hub.actions import Action, page
 
 PAGE_SIZE = 50
 
@@ -26,7 +25,7 @@ class AddPerson(Action[None]):
         return str(get_adapter().clean_username(User.normalize_username(self.cleaned_data["username"])))
 
     def apply(self) -> HttpResponse:
-        user = User.objects.create_user(self.cleaned_data["username"], is_superuser=self.cleaned_data["administrator"])
+        user = people.add(self.cleaned_data["username"], administrator=self.cleaned_data["administrator"])
         return self.show_once(links.issue(user, self.user))
 
 
@@ -47,9 +46,7 @@ class _Change(Action[None]):
 
     def apply(self) -> HttpResponse:
         person = self.cleaned_data["person"]
-        if person == self.user:
-            raise InputError("forbidden", "Ask another administrator to do that, so that the hub always has one.")
-        User.objects.filter(pk=person.pk).update(**self.columns)
+        people.change(person, by=self.user, **self.columns)
         return self.done(f"{person} {self.outcome}.", self.request.get_full_path())
 
 
@@ -74,6 +71,6 @@ def users(request: HttpRequest) -> HttpResponse:
     if not request.user.is_superuser:
         raise Http404
     everyone = User.objects.order_by("-is_active", "username").prefetch_related("socialaccount_set")
-    people = Paginator(everyone, PAGE_SIZE).get_page(request.GET.get("page"))
+    shown = Paginator(everyone, PAGE_SIZE).get_page(request.GET.get("page"))
     actions = (AddPerson, NewLink, Promote, Demote, Deactivate, Reactivate)
-    return page(request, "manage/users.html", None, actions, people=people, days=links.LIFETIME.days)
+    return page(request, "manage/users.html", None, actions, people=shown, days=links.LIFETIME.days)

@@ -9,12 +9,13 @@ from msgspec.structs import replace
 
 from coverage_hub.builds.submission import Origin
 from coverage_hub.engine.errors import InputError
-from coverage_hub.forges import links
+from coverage_hub.forges import connections, links
 from coverage_hub.forges.admission import forks, oidc
 from coverage_hub.forges.admission.checks import asking_the_forge, check_slug, forbidden, merged_head, named
 from coverage_hub.forges.models import Link
 from coverage_hub.forges.remote.api import Identity
-from coverage_hub.repos.models import Member, Repository
+from coverage_hub.repos import roles
+from coverage_hub.repos.models import GroupRole, Member, Repository
 
 
 def grant_for(token: str, slug: str) -> "IdentityGrant | forks.ForkGrant":
@@ -44,12 +45,12 @@ def _vouch(link: Link, identity: Identity) -> None:
     repository = link.repository
     if not repository.approved:
         # Anyone may have taken this name here, to wait for a private repository's CI to send its source.
-        members = Member.objects.filter(Q(repository=repository) | Q(owner=repository.owner_id))
-        has_readers = repository.public or members.filter(user__is_superuser=False).exists()
+        its = roles.applying_to(repository)
+        has_roles = Member.objects.filter(its, user__is_superuser=False) or GroupRole.objects.filter(its)
+        has_readers = repository.public or repository.internal or has_roles
         if not identity.own_code or (has_readers and not identity.public):
             raise forbidden(f"An administrator must approve {repository.slug} first. Its upload token works already.")
-        repository.approved = True
-        repository.save(update_fields=["approved"])
+        connections.approve(repository)
     with asking_the_forge():
         links.tie(link, identity.project_id)
 

@@ -1,5 +1,6 @@
 """Pieces of the reading pages that would be clumsy or slow in template syntax."""
 
+import json
 from typing import Any
 
 from django import template
@@ -38,6 +39,11 @@ def below(path: str, folder: str) -> str:
 def breakable(path: str) -> str:
     """On a narrow screen it wraps after a slash or a test's `::`, rather than inside a name."""
     return mark_safe(escape(path).replace("/", "/<wbr>").replace("::", "::<wbr>"))
+
+
+@register.filter
+def as_json_values(details: dict[str, Any]) -> list[tuple[str, str]]:
+    return [(name, json.dumps(value, ensure_ascii=False)) for name, value in details.items()]
 
 
 @register.filter

@@ -1,14 +1,12 @@
 from argparse import ArgumentParser
 from typing import Any
 
-from allauth.account.adapter import get_adapter
-from django.contrib.auth.models import User
-from django.core.exceptions import ValidationError
 from django.core.management import BaseCommand, CommandError
 from django.db import transaction
 
-from coverage_hub.accounts import links
-from coverage_hub.repos import schema, tokens
+from coverage_hub.accounts import links, people
+from coverage_hub.engine.errors import InputError
+from coverage_hub.repos import audit, schema, tokens
 
 
 class Command(BaseCommand):
@@ -22,11 +20,11 @@ class Command(BaseCommand):
         add.add_argument("--admin", action="store_true", help="let them manage every repository and person")
         token = actions.add_parser("token", help="print a new personal token")
         token.add_argument("name")
-        token.add_argument("--write", action="store_true", help="let it waive findings as well as read")
+        token.add_argument("--write", action="store_true", help="let it waive and manage as well as read")
 
+    @audit.acting(audit.COMMAND)
     def handle(self, *args: Any, action: str, name: str, **options: Any) -> None:
         schema.migrate()
-        name = User.normalize_username(name)
         with transaction.atomic():
             printed = _add(name, admin=options["admin"]) if action == "add" else _token(name, writes=options["write"])
         self.stdout.write(printed)
@@ -34,15 +32,13 @@ class Command(BaseCommand):
 
 def _add(name: str, *, admin: bool) -> str:
     try:
-        User._meta.get_field("username").clean(name, None)
-        name = get_adapter().clean_username(name)
-    except ValidationError as error:
-        raise CommandError(" ".join(error.messages), returncode=2) from error
-    return links.issue(User.objects.create_user(name, is_superuser=admin))
+        return links.issue(people.add(name, administrator=admin))
+    except InputError as error:
+        raise CommandError(error, returncode=2) from error
 
 
 def _token(name: str, *, writes: bool) -> str:
-    if not (user := User.objects.filter(username__iexact=name).first()):
+    if not (user := people.find(name)):
         raise CommandError(f"There is no account called {name}. Add it with `coverage-hub user add`.", returncode=2)
     if not user.is_active:
         raise CommandError(f"The account {user} is deactivated, so its tokens open nothing.", returncode=2)

@@ -6,10 +6,10 @@ from typing import Any
 from django.core.management import BaseCommand, CommandError
 
 from coverage_hub.engine.errors import InputError
-from coverage_hub.forges import connections, links, schedule
+from coverage_hub.forges import connections, rosters, schedule
 from coverage_hub.forges.models import Forge
 from coverage_hub.forges.remote import KINDS
-from coverage_hub.repos import naming, schema
+from coverage_hub.repos import audit, naming, schema
 from coverage_hub.repos.models import Repository
 
 
@@ -38,11 +38,15 @@ class Command(BaseCommand):
             ("forget", "untie a repository from the forge's, as when that was deleted and made anew"),
         ):
             actions.add_parser(action, help=does).add_argument("slug")
+        roles = actions.add_parser("roles", help="give those who sign in with it the roles that they have there")
+        roles.add_argument("name")
+        roles.add_argument("state", choices=["on", "off"])
         options = actions.add_parser("options", help="show or change a repository's options")
         options.add_argument("slug")
         options.add_argument("--fork-uploads", action=BooleanOptionalAction, help="take uploads from forks")
         options.add_argument("--annotations", action=BooleanOptionalAction, help="mark lines; needs a GitHub App")
 
+    @audit.acting(audit.COMMAND)
     def handle(self, *args: Any, action: str, **options: Any) -> None:
         schema.migrate()
         try:
@@ -52,8 +56,19 @@ class Command(BaseCommand):
 
     def _add(self, name: str, kind: str, url: str, api_url: str, issuer: str, app_id: str, **_: Any) -> None:
         secret = getpass("Token: ") if sys.stdin.isatty() and not app_id else sys.stdin.read()
-        forge = connections.connect(name, kind, url, secret, api_url, issuer, app_id)
-        self.stdout.write(f"Connected {forge.name}. Check it with `coverage-hub forge test {forge.name}`.")
+        forge = connections.draft(name, kind, url, secret, api_url, issuer, app_id)
+        try:
+            told = f"Connected {forge.name}. The hub posts as {connections.check_draft(forge)}."
+        except InputError as error:
+            if error.code != "forge_unavailable":
+                raise
+            # A provisioning script may run before the forge is up.
+            told = f"Saved {forge.name} unchecked. {error} Check it with `coverage-hub forge test {forge.name}`."
+        connections.save(forge)
+        self.stdout.write(told)
+
+    def _roles(self, name: str, state: str, **_: Any) -> None:
+        rosters.switch(_forge(name), on=state == "on")
 
     def _list(self, **_: Any) -> None:
         for forge in Forge.objects.all():
@@ -70,35 +85,24 @@ class Command(BaseCommand):
         connections.remove(_forge(name))
 
     def _approve(self, slug: str, **_: Any) -> None:
-        repository = _repository(slug)
-        Repository.objects.filter(pk=repository.pk).update(approved=True)
-        schedule.watch(repository)
+        connections.approve(_repository(slug))
 
     def _forget(self, slug: str, **_: Any) -> None:
         connections.forget(repository := _repository(slug))
+        audit.record("repository.untied", repository)
         schedule.watch(repository)
 
     def _options(self, slug: str, **options: Any) -> None:
-        repository = _repository(slug)
-        if not (link := links.link_of(repository)):
-            raise _not_connected(repository.forge_name)
-        if options["annotations"] and not link.forge.app_id:
-            raise InputError("invalid_field", "Annotations need a forge that is connected as a GitHub App.")
-        for name in ("fork_uploads", "annotations"):
-            if options[name] is not None:
-                setattr(link, name, options[name])
-                link.save(update_fields=[name])
+        names = ("fork_uploads", "annotations")
+        link = connections.set_options(_repository(slug), **{k: options[k] for k in names if options[k] is not None})
+        for name in names:
             self.stdout.write(f"{name.replace('_', '-')}: {'on' if getattr(link, name) else 'off'}")
 
 
 def _forge(name: str) -> Forge:
     if forge := Forge.objects.filter(name=name.lower()).first():
         return forge
-    raise _not_connected(name)
-
-
-def _not_connected(name: str) -> InputError:
-    return InputError("not_found", f"There is no forge {name}. Connect it with `coverage-hub forge add`.")
+    raise InputError("not_found", f"There is no forge {name}. Connect it with `coverage-hub forge add`.")
 
 
 def _repository(slug: str) -> Repository:

@@ -1,0 +1,1 @@
+"""Whatever the management pages can do, for a personal token."""
