@@ -13,6 +13,7 @@ from coverage_hub.builds import blobs, configs, results, sources, trees
 from coverage_hub.builds.models import Branch, Build, Job, ResultSet, Upload
 from coverage_hub.builds.queue import judge_again
 from coverage_hub.builds.submission import Attachments, Payload
+from coverage_hub.configuring.places import unread_notice
 from coverage_hub.engine import codec, unreported
 from coverage_hub.engine.errors import InputError
 from coverage_hub.engine.figure import Figure
@@ -74,6 +75,8 @@ def _read_coverage(upload: Upload, contexts: Sequence[ReportFile], row: ResultSe
     upload.state, upload.error, upload.unchecked = Upload.State.PROCESSED, "", not tree.whole
     upload.warnings, upload.unmatched = [*payload.warnings, *reading.warnings], reading.unmatched
     upload.warnings += [*(row.warnings if row else ()), *([_UNCOMMITTED] if build.uncommitted else ())]
+    if build.own_config is None and not build.settings_config and (notice := unread_notice(tree.digests)):
+        upload.warnings.append(notice)
     upload.ignored = list(filter(configs.likely(build).ignores, report.paths))
     upload.matched = len(report.paths) - len(upload.ignored)
     upload.wanted_sources = _lacking_sources(upload, listing.digests, tree) if payload.sends_sources else {}
