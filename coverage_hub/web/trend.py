@@ -1,22 +1,29 @@
-"""Coverage over time. Only complete, trusted builds that are no pull request's are points."""
+"""Coverage over time. Only complete, trusted builds that are no pull request's are points.
+
+Imported points lead up to them, and end where they begin.
+"""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import datetime, timedelta
-from itertools import accumulate, pairwise
+from itertools import accumulate, chain, groupby, pairwise
 from math import ceil, floor
 from typing import NamedTuple
 
 import numpy as np
 from django.db.models import OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
+from numpy.typing import NDArray
 
 from coverage_hub.builds.models import Build, Slice
 from coverage_hub.builds.models.build import COUNTS_FOR_BRANCH, DATED_AT, NEWEST_FIRST, OLDEST_FIRST
 from coverage_hub.engine.figure import Figure
+from coverage_hub.engine.verdict.result import Verdict
+from coverage_hub.imports import history
+from coverage_hub.imports.models import ImportedPoint
 from coverage_hub.repos.models import Repository
+from coverage_hub.web.sampling import MOST_POINTS, sample
 
-MOST_POINTS = 60
 SPARKLINE_POINTS = 20
 
 RANGES = {"recent": "Recent", "30d": "30 days", "90d": "90 days", "1y": "Year", "all": "All"}
@@ -33,13 +40,33 @@ class Point(NamedTuple):
     failed: bool
 
 
-class Chart:
-    """Places are in percent of the plot, from its top left, so that it stretches and its text does not."""
+class Stretch(NamedTuple):
+    """One service's part of a chart."""
 
-    def __init__(self, points: Sequence[Point], sampled_from: int = 0, *, by_time: bool = False) -> None:
-        self.points, self.latest, self.sampled_from = points, points[-1], sampled_from
-        self.has_failures = any(point.failed for point in points)
-        values = [float(point.figure.percent or 0) for point in points]
+    service: str
+    line: str
+    end: float
+
+
+class Chart:
+    """Places are in percent of the plot, from its top left, so that it stretches and its text does not.
+
+    Imported points come first. `sampled_from` and `imported` count the builds and imported points in the range, and
+    the first is 0 if every build is shown.
+    """
+
+    def __init__(
+        self,
+        points: Sequence[Point | ImportedPoint],
+        sampled_from: int = 0,
+        *,
+        by_time: bool = False,
+        imported: int = 0,
+    ) -> None:
+        self.points, self.latest, self.sampled_from, self.imported = points, points[-1], sampled_from, imported
+        self.builds = [point for point in points if isinstance(point, Point)]
+        self.has_failures = any(point.failed for point in self.builds)
+        values = [_percent(point.figure) if isinstance(point, Point) else point.percent for point in points]
         ticks = _ticks(min(values), max(values))
         self._low, self._high = ticks[0], ticks[-1]
         self.ticks = [(f"{tick:g}%", self._y(tick)) for tick in ticks]
@@ -47,40 +74,93 @@ class Chart:
         xs = [self.column / 2 + (100 - self.column) * share for share in _shares(points, by_time=by_time)]
         self.places = [(x, self._y(value)) for x, value in zip(xs, values, strict=True)]
         self.columns = list(pairwise([0, *((left + right) / 2 for left, right in pairwise(xs)), 100]))
+        self._first_build = len(points) - len(self.builds)
 
     @property
     def line(self) -> str:
-        return " ".join(f"{x:.2f},{y:.2f}" for x, y in self.places)
+        return _line(self.places[self._first_build :])
 
     @property
     def area(self) -> str:
-        return f"{self.places[0][0]:.2f},100 {self.line} {self.places[-1][0]:.2f},100"
+        return f"{self.places[self._first_build][0]:.2f},100 {self.line} {self.places[-1][0]:.2f},100"
+
+    @property
+    def stretches(self) -> list[Stretch]:
+        """No line joins one to the next or to the builds, since a step there is no change in coverage."""
+        found, start = [], 0
+        for service, run in groupby(each.get_service_display() for each in self.points if not isinstance(each, Point)):
+            end = start + len(list(run))
+            found.append(Stretch(service, _line(self.places[start:end]), round(self.columns[end - 1][1], 2)))
+            start = end
+        return found
 
     def _y(self, value: float) -> float:
         return round(100 * (self._high - value) / (self._high - self._low), 2)
 
 
-def chart(repository: Repository, branch: str, span: str, part: Slice | None = None) -> Chart | None:
-    """A range that has too many builds is sampled evenly, with its first and last. "Recent" has no time axis."""
-    builds = _points().filter(repository=repository, branch=branch)
-    if span in _DAYS:
-        builds = builds.alias(at=DATED_AT).filter(at__gte=timezone.now() - timedelta(_DAYS[span]))
-    newest_first = builds.order_by(*NEWEST_FIRST).values_list("id", flat=True)
-    ids = list(newest_first[:MOST_POINTS] if span == "recent" else newest_first)
-    sample = [ids[index] for index in np.linspace(0, len(ids) - 1, min(len(ids), MOST_POINTS)).round().astype(int)]
+def chart(
+    repository: Repository,
+    branch: str,
+    span: str,
+    part: Slice | None = None,
+    imported: Sequence[QuerySet[ImportedPoint]] = (),
+) -> Chart | None:
+    """A range that has too many points is sampled. "Recent" has no time axis. `imported` is from `imported_history`."""
+    since = timezone.now() - timedelta(_DAYS[span]) if span in _DAYS else None
+    most = MOST_POINTS if span == "recent" else None
+    builds, count = _sampled_builds(_points().filter(repository=repository, branch=branch), part, since, most)
+    points: list[Point | ImportedPoint] = list(builds)
+    imported_count = 0
+    for stretch in () if part else imported:
+        room = None if most is None else most - len(points)
+        earlier, among = _sampled_imports(stretch.filter(at__gte=since) if since else stretch, branch, room)
+        points[:0] = earlier
+        imported_count += among
+    if not points:
+        return None
+    return Chart(points, count if count > len(builds) else 0, by_time=span != "recent", imported=imported_count)
 
-    sampled = Build.objects.filter(pk__in=sample).order_by(*OLDEST_FIRST)
-    if part:
-        sliced = sampled.filter(slices__kind=part.kind, slices__name=part.name)
-        rows = list(sliced.values_list("id", "number", DATED_AT, "slices__figure", "slices__verdict"))
-    else:
-        rows = list(sampled.values_list("id", "number", DATED_AT, "figure", "verdict"))
-    points = [
-        Point(build_id, number, at, figure, bool(verdict and not verdict.passed))
-        for build_id, number, at, figure, verdict in rows
-        if figure.totals.relevant_lines
-    ]
-    return Chart(points, len(ids) if len(ids) > MOST_POINTS else 0, by_time=span != "recent") if points else None
+
+def imported_history(repository: Repository, branch: str, services: set[str]) -> list[QuerySet[ImportedPoint]]:
+    """The imported points from before the branch's first build, newest service first.
+
+    Services that ran beside the hub counted differently, and their points would make the line zigzag.
+    """
+    if not services:
+        return []
+    points, before = history.of_branch(repository, branch), None
+    builds = _points().filter(repository=repository, branch=branch).order_by(*OLDEST_FIRST)
+    if first := builds.values_list("commit", DATED_AT).first():
+        # A build that has no commit date is dated by its arrival, and the service may know better.
+        twins = repository.imported_points.filter(commit=first[0]).values_list("at", flat=True)
+        before = min([first[1], *twins])
+    return history.stretches(points, services, before)
+
+
+def _sampled_builds(
+    builds: QuerySet[Build], part: Slice | None, since: datetime | None, most: int | None
+) -> tuple[list[Point], int]:
+    """Oldest first, and how many they stand for. A part fails with its build, or by a gate of its own."""
+    if since:
+        builds = builds.alias(at=DATED_AT).filter(at__gte=since)
+    has_part = Q(slices__kind=part.kind, slices__name=part.name) if part else Q()
+    figure, own_verdict = ("slices__figure", ["slices__verdict"]) if part else ("figure", [])
+    newest_first = builds.filter(has_part).order_by(*NEWEST_FIRST).values_list("id", figure, "verdict", *own_verdict)
+    measured = (row for row in newest_first[:most].iterator() if row[1].totals.relevant_lines)
+    ids, percents, failures = _columns(((row[0], _percent(row[1]), _failed(row[2:])) for row in measured), width=3)
+    kept = ids[sample(percents, np.flatnonzero(failures).tolist())].astype(int).tolist()
+    oldest_first = Build.objects.filter(has_part, pk__in=kept).order_by(*OLDEST_FIRST)
+    rows = oldest_first.values_list("id", "number", DATED_AT, figure, "verdict", *own_verdict)
+    return [Point._make([*row[:4], _failed(row[4:])]) for row in rows], len(ids)
+
+
+def _sampled_imports(points: QuerySet[ImportedPoint], branch: str, most: int | None) -> tuple[list[ImportedPoint], int]:
+    """Oldest first, and how many they stand for."""
+    newest_first = points.order_by("-at", "-id").values_list("id", "percent")[:most]
+    ids, percents = _columns(newest_first, width=2)
+    kept = ids[sample(percents)].astype(int).tolist()
+    shown = list(history.without_builds(ImportedPoint.objects.filter(pk__in=kept), branch).order_by("at", "id"))
+    return shown, len(ids) - len(kept) + len(shown)
 
 
 def sparklines(repositories: Sequence[Repository]) -> dict[int, str]:
@@ -103,7 +183,28 @@ def _points() -> QuerySet[Build]:
     return Build.objects.filter(COUNTS_FOR_BRANCH, pull_request=None)
 
 
-def _shares(points: Sequence[Point], *, by_time: bool) -> list[float]:
+def _columns(newest_first: Iterable[Sequence[float]], width: int) -> NDArray[np.float64]:
+    """An array for each column, oldest first."""
+    return np.fromiter(chain.from_iterable(newest_first), float).reshape(-1, width)[::-1].T
+
+
+def _failed(verdicts: Sequence[Verdict | None]) -> bool:
+    return False in [verdict.passed for verdict in verdicts if verdict]
+
+
+def _percent(figure: Figure) -> float:
+    """As `Figure.percent`, whose exact fractions are too slow for every build of a long history."""
+    totals = figure.totals
+    if figure.count_branches:
+        return 100 * (totals.covered_lines + totals.covered_branches) / (totals.relevant_lines + totals.branches)
+    return 100 * totals.covered_lines / totals.relevant_lines
+
+
+def _line(places: Sequence[tuple[float, float]]) -> str:
+    return " ".join(f"{x:.2f},{y:.2f}" for x, y in places)
+
+
+def _shares(points: Sequence[Point | ImportedPoint], *, by_time: bool) -> list[float]:
     """How far along the axis each point lies, from 0 to 1. One that is dated before its ancestor stays after it."""
     even = [index / max(len(points) - 1, 1) for index in range(len(points))]
     times = list(accumulate((point.at for point in points), max))

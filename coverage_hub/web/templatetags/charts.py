@@ -1,6 +1,7 @@
 """The marks of charts. Places are in percent, so that a chart stretches and its text does not."""
 
 from collections.abc import Sequence
+from fractions import Fraction
 from urllib.parse import quote
 
 from django import template
@@ -9,12 +10,13 @@ from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
 from coverage_hub.engine import wording
+from coverage_hub.imports.models import ImportedPoint
 from coverage_hub.repos.models import Repository
 from coverage_hub.web.changes import Cause
 from coverage_hub.web.links import source_url
 from coverage_hub.web.templatetags.figures import percent, tone
 from coverage_hub.web.treemap import Box, Tile
-from coverage_hub.web.trend import Chart
+from coverage_hub.web.trend import Chart, Point
 
 register = template.Library()
 
@@ -37,22 +39,35 @@ def bar(cause: Cause, causes: Sequence[Cause]) -> str:
 
 @register.filter
 def chart_points(chart: Chart) -> str:
-    """Each is a link as tall as the plot, whose label shows while it is pointed at or focused."""
+    """Each is as tall as the plot, and its label shows while it is pointed at or focused. A build's is a link."""
 
-    def values(index: int) -> tuple[object, ...]:
-        point, (x, y) = chart.points[index], chart.places[index]
-        change = f" ({wording.delta(points)}%)" if (points := point.figure.delta) else ""
-        label = f"{percent(point.figure)}{change} · build {point.number} · {point.at:%d %b %Y}"
-        label += " · failed" * point.failed
-        (left, right), style = chart.columns[index], "failed" * point.failed
-        return point.build_id, style, label, round(left, 2), round(right - left, 2), round(x, 2), y
+    def drawn(point: Point | ImportedPoint, place: tuple[float, float], column: tuple[float, float]) -> tuple[str]:
+        (x, y), (left, right), label = place, column, _label(point)
+        marks = format_html(
+            '<rect x="{}%" width="{}%" height="100%"/><circle cx="{}%" cy="{}%" r="3"/>'
+            '<text x="100%" y="-12">{}</text>',
+            *(round(each, 2) for each in (left, right - left, x, y)),
+            label,
+        )
+        if isinstance(point, ImportedPoint):
+            return (format_html('<g class="imported" role="img" aria-label="{}">{}</g>', label, marks),)
+        link = '<a href="/builds/{}" class="{}" aria-label="{}">{}</a>'
+        return (format_html(link, point.build_id, "failed" * point.failed, label, marks),)
 
-    return format_html_join(
-        "",
-        '<a href="/builds/{0}" class="{1}" aria-label="{2}"><rect x="{3}%" width="{4}%" height="100%"/>'
-        '<circle cx="{5}%" cy="{6}%" r="3"/><text x="100%" y="-12">{2}</text></a>',
-        map(values, range(len(chart.points))),
-    )
+    return format_html_join("", "{}", map(drawn, chart.points, chart.places, chart.columns))
+
+
+@register.filter
+def imported_percent(point: ImportedPoint) -> str:
+    exact = Fraction(100 * (point.covered_lines or 0), point.relevant_lines) if point.relevant_lines else None
+    return f"{wording.figure(exact or Fraction(point.percent))}%"
+
+
+def _label(point: Point | ImportedPoint) -> str:
+    if isinstance(point, ImportedPoint):
+        return f"{imported_percent(point)} · {point.get_service_display()} {point.commit[:7]} · {point.at:%d %b %Y}"
+    change = f" ({wording.delta(points)}%)" if (points := point.figure.delta) else ""
+    return f"{percent(point.figure)}{change} · build {point.number} · {point.at:%d %b %Y}" + " · failed" * point.failed
 
 
 @register.simple_tag(takes_context=True)

@@ -8,6 +8,7 @@ from django.shortcuts import redirect, render
 from coverage_hub import uploader_archive
 from coverage_hub.builds.models import Branch, Build, PullRequest
 from coverage_hub.builds.refs import find_branch
+from coverage_hub.imports import history
 from coverage_hub.repos.models import Repository
 from coverage_hub.web import flaky, lookup, query, treemap, trend
 from coverage_hub.web.files import files_of, trail
@@ -61,37 +62,43 @@ def waivers(request: HttpRequest, slug: str) -> HttpResponse:
 
 def _overview(request: HttpRequest, repository: Repository) -> HttpResponse:
     name, build = _branch(request, repository)
-    context = about_repository(request, repository) | badge(repository, name)
+    context = about_repository(request, repository) | badge(repository, name) | _trend(request, repository, name, build)
     chosen = name if query.text(request, "branch") else ""
     recent = list(_builds(repository, chosen)[:_GLANCE])
     if not recent and not repository.builds.exists():
         return render(request, "pages/empty_repository.html", context | _upload_commands())
     context |= {
-        "branch": name,
         "chosen_branch": chosen,
-        "build": build,
         "builds": recent,
         "branches": list(_branches(repository)[:_GLANCE]),
         "pull_requests": list(_pull_requests(repository).filter(closed=False)[:4]),
     }
     if build:
         runs = flaky.all_runs(build.memory)
-        context |= _trend(request, repository, name, build) | _code(request, build)
+        context |= _code(request, build)
         context |= {"flaky": flaky.told(build, runs[:4]), "more_flaky": len(runs) > 4}
     return render(request, "pages/repository.html", context)
 
 
-def _trend(request: HttpRequest, repository: Repository, branch: str, build: Build) -> Context:
-    parts = list(build.slices.order_by("kind", "name"))
+def _trend(request: HttpRequest, repository: Repository, branch: str, build: Build | None) -> Context:
+    services = history.services_of(repository)
+    imported = trend.imported_history(repository, branch, services)
+    context: Context = {"branch": branch, "build": build, "has_imports": bool(imported)}
+    if services and not imported and branch == repository.default_branch:
+        context["imports_branch"] = history.misplaced_on(repository)
+    if not (build or imported):
+        return context
+    parts = list(build.slices.order_by("kind", "name")) if build else []
     part = next((each for each in parts if request.GET.get(each.kind) == each.name), None)
     span = query.choice(request, "range", trend.RANGES)
-    return {
+    return context | {
         "parts": parts,
         "part": part,
-        "figure": (part or build).figure,
+        "figure": (part or build).figure if build else None,
+        "last_imported": None if build else imported[0].latest("at", "id"),
         "ranges": trend.RANGES,
         "range": span,
-        "chart": trend.chart(repository, branch, span, part),
+        "chart": trend.chart(repository, branch, span, part, imported),
     }
 
 
@@ -128,7 +135,7 @@ def _branch(request: HttpRequest, repository: Repository) -> tuple[str, Build | 
     """The name that the branch has now, and the build that stands for it."""
     name = query.text(request, "branch") or repository.default_branch
     branch = find_branch(repository, name)
-    return (branch.name, branch.measured) if branch else (name, None)
+    return (branch.name, branch.measured) if branch else (history.present_name(repository, name), None)
 
 
 def _builds(repository: Repository, branch: str) -> QuerySet[Build]:
