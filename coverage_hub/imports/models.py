@@ -25,9 +25,9 @@ class ImportedPoint(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["repository", "commit", "branch", "service"], name="one_point_per_commit")
         ]
-        # The chart samples a whole history from this index alone.
+        # The chart samples a whole history from this index alone. The date leads, so a renamed branch needs no sort.
         indexes = [
-            models.Index(fields=["repository", "branch", "service", "at", "id", "percent"], name="point_by_date")
+            models.Index(fields=["repository", "at", "id", "branch", "service", "percent"], name="point_by_date")
         ]
 
 

@@ -12,7 +12,7 @@ from coverage_hub.imports.client import ServiceError
 from coverage_hub.imports.reading import Reader
 from coverage_hub.imports.services import SERVICES, Service
 from coverage_hub.imports.targets import Target, targets
-from coverage_hub.repos import naming, schema
+from coverage_hub.repos import audit, naming, schema
 
 
 class Command(BaseCommand):
@@ -25,6 +25,7 @@ class Command(BaseCommand):
         parser.add_argument("--api-url", default="", metavar="URL", help="of a self-hosted service")
         parser.add_argument("--from", dest="remote", default="", metavar="REMOTE-SLUG", help="its slug on the service")
 
+    @audit.acting(audit.COMMAND)
     def handle(self, *args: Any, service: str, slug: str, api_url: str, remote: str, **options: Any) -> None:
         schema.migrate()
         token = getpass("Token (none for public repositories): ") if sys.stdin.isatty() else sys.stdin.read()
@@ -60,6 +61,7 @@ class Command(BaseCommand):
         before = points.count()
         Reader(repository, service, target.remote, say).read()
         total = points.count()
+        audit.record("history.imported", repository, service=service.name.value, remote=target.remote, points=total)
         say(f"{total:,} point{'s' * (total != 1)} from {service.name.label}, {total - before:,} new")
         if other := history.misplaced_on(repository):
             say(f"none is on the default branch, {repository.default_branch}. Most are on {other}.")
