@@ -67,6 +67,12 @@ def likely_default_branch(repository: Repository) -> str:
     return names.filter(name__in=_USUAL_NAMES).first() or names.order_by("id").first() or ""
 
 
+def may_be_meant(repository: Repository, branch: str) -> bool:
+    """Whether this branch has a default branch's usual name, while the default branch has never been built."""
+    default = repository.default_branch
+    return branch in _USUAL_NAMES and branch != default and not repository.builds.filter(branch=default).exists()
+
+
 def _successors(repository: Repository) -> dict[str, str]:
     """The branch that each former name leads to."""
     entries = (each.partition(":") for each in repository.former_default_branches)

@@ -1,7 +1,7 @@
 """Reading one upload into its job's report."""
 
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime, timedelta
 
 from django.conf import settings
@@ -9,7 +9,7 @@ from django.db import transaction
 from django.db.models import Sum
 from django.utils import timezone
 
-from coverage_hub.builds import blobs, configs, results, sources, trees
+from coverage_hub.builds import blobs, configs, default_branch, results, sources, trees
 from coverage_hub.builds.models import Branch, Build, Job, ResultSet, Upload
 from coverage_hub.builds.queue import judge_again
 from coverage_hub.builds.submission import Attachments, Payload
@@ -74,9 +74,7 @@ def _read_coverage(upload: Upload, contexts: Sequence[ReportFile], row: ResultSe
     job = stored | _store_by_test(upload, reading, like)
     upload.state, upload.error, upload.unchecked = Upload.State.PROCESSED, "", not tree.whole
     upload.warnings, upload.unmatched = [*payload.warnings, *reading.warnings], reading.unmatched
-    upload.warnings += [*(row.warnings if row else ()), *([_UNCOMMITTED] if build.uncommitted else ())]
-    if build.own_config is None and not build.settings_config and (notice := unread_notice(tree.digests)):
-        upload.warnings.append(notice)
+    upload.warnings += [*(row.warnings if row else ()), *_about_the_setup(build, tree)]
     upload.ignored = list(filter(configs.likely(build).ignores, report.paths))
     upload.matched = len(report.paths) - len(upload.ignored)
     upload.wanted_sources = _lacking_sources(upload, listing.digests, tree) if payload.sends_sources else {}
@@ -141,6 +139,18 @@ def _store_by_test(upload: Upload, reading: Reading, like: Job) -> dict[str, obj
         reading.warnings.append(f"Coverage by test is left out. {error.message}")
         return {"by_test": "", "tests_with_coverage": 0}
     return {"by_test": blobs.put_like(by_test.pack(reading.by_test), like.by_test), "tests_with_coverage": tests}
+
+
+def _about_the_setup(build: Build, tree: Listing) -> Iterator[str]:
+    if build.uncommitted:
+        yield _UNCOMMITTED
+    if build.own_config is None and not build.settings_config and (notice := unread_notice(tree.digests)):
+        yield notice
+    if not build.pull_request and default_branch.may_be_meant(build.repository, build.branch):
+        yield (
+            f"The default branch, {build.repository.default_branch}, has no build, so the badge says unknown. "
+            f"If {build.branch} is your default branch, say so in the repository's settings."
+        )
 
 
 def _check_paths(reading: Reading) -> None:

@@ -6,6 +6,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from coverage_hub import uploader_archive
+from coverage_hub.builds.default_branch import likely_default_branch
 from coverage_hub.builds.models import Branch, Build, PullRequest
 from coverage_hub.builds.refs import find_branch
 from coverage_hub.imports import history
@@ -69,6 +70,7 @@ def _overview(request: HttpRequest, repository: Repository) -> HttpResponse:
         return render(request, "pages/empty_repository.html", context | _upload_commands())
     context |= {
         "chosen_branch": chosen,
+        "likely_default": "" if build or chosen else likely_default_branch(repository),
         "builds": recent,
         "branches": list(_branches(repository)[:_GLANCE]),
         "pull_requests": list(_pull_requests(repository).filter(closed=False)[:4]),
