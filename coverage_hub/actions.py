@@ -28,6 +28,7 @@ Subject = TypeVar("Subject")
 REPLACED = object()  # In `Action.wanted`, for a new value that the form does not hold.
 
 _SECRET_COOKIE = "shown_once"
+_SUBJECT = ""  # The key in `seen` for the row that the form was about. A name may pass to another.
 
 
 class Action(forms.Form, Generic[Subject]):
@@ -42,6 +43,7 @@ class Action(forms.Form, Generic[Subject]):
         current = self.current()
         super().__init__(data, initial=current, auto_id=f"{self.name}-%s")
         self._seen = {key: _digest(value) for key, value in current.items()}
+        self._seen[_SUBJECT] = self._subject_id = _digest(getattr(subject, "pk", None))
         self._says_what_it_saw = False  # A script's request does not, and means every field.
         with suppress(msgspec.DecodeError):
             self._seen = msgspec.json.decode(data.get("seen", "") if data else "", type=dict[str, str])
@@ -87,6 +89,8 @@ class Action(forms.Form, Generic[Subject]):
     def _refuse_unseen_changes(self) -> None:
         if not self._says_what_it_saw:
             return
+        if self._seen.get(_SUBJECT) != self._subject_id:
+            raise InputError("conflict", "This address has passed to something else since you opened it. Open it anew.")
         if isinstance(self.subject, Model) and self.wanted():
             rows = type(self.subject)._default_manager.select_for_update(no_key=True)
             try:

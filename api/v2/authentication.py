@@ -40,6 +40,8 @@ def viewer_of(request: HttpRequest, secret: str = "") -> Viewer:
 def person_of(request: HttpRequest) -> User:
     """For reading what only maintainers and administrators see."""
     if isinstance(user := viewer_of(request).user, User):
+        if token := tokens.find(secret_of(request)):
+            _check_manages(token)
         return user
     code = "unauthorized" if user else "forbidden"
     raise InputError(code, "Use a personal token, from /accounts/tokens/ or `coverage-hub user token NAME`.")
@@ -53,9 +55,14 @@ def writer_of(request: HttpRequest, *, manages: bool = False) -> User:
         raise InputError("unauthorized", f"The token is missing, or is not known to this hub. {advice}")
     if not (token.user and token.writes):
         raise InputError("forbidden", f"This token only {'reads' if token.user else 'uploads'}. {advice}")
-    if manages and not token.manages:
-        raise InputError("forbidden", "This token was made when write scope could only waive. Make a new one.")
+    if manages:
+        _check_manages(token)
     return token.user
+
+
+def _check_manages(token: Token) -> None:
+    if not token.manages:
+        raise InputError("forbidden", "This token is older than the management API, and has no access. Make a new one.")
 
 
 def _personal_token(request: HttpRequest, secret: str) -> Token | None:

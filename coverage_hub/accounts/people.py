@@ -1,6 +1,7 @@
 """Adding people, and changing what they are. Each function raises InputError."""
 
 from allauth.account.adapter import get_adapter
+from allauth.socialaccount.models import SocialAccount, SocialLogin
 from django.contrib.auth import SESSION_KEY
 from django.contrib.auth.models import User
 from django.contrib.sessions.models import Session
@@ -58,9 +59,21 @@ def on_new_password(user: User, **_: object) -> None:
     audit.record("user.password_set", user)
 
 
-def on_sign_up(user: User, **_: object) -> None:
-    with audit.acting(audit.Actor(user.username, audit.Way.PAGE)):
-        audit.record("user.signed_up", user)
+def on_sign_up(sociallogin: SocialLogin, **_: object) -> None:
+    _record_connection("user.signed_up", sociallogin.account)
+
+
+def on_provider_connected(sociallogin: SocialLogin, **_: object) -> None:
+    _record_connection("user.provider_connected", sociallogin.account)
+
+
+def on_provider_disconnected(socialaccount: SocialAccount, **_: object) -> None:
+    _record_connection("user.provider_disconnected", socialaccount)
+
+
+def _record_connection(action: str, account: SocialAccount) -> None:
+    with audit.acting(audit.Actor(account.user.username, audit.Way.PAGE)):
+        audit.record(action, account.user, provider=account.provider, account=account.uid)
 
 
 def _end_sessions(person: User) -> None:

@@ -11,7 +11,7 @@ from coverage_hub.engine import config
 from coverage_hub.engine.errors import InputError
 from coverage_hub.forges import connections
 from coverage_hub.repos import audit, naming, tokens
-from coverage_hub.repos.access import Viewer
+from coverage_hub.repos.access import Viewer, check_allowed
 from coverage_hub.repos.models import Repository, Visibility, new_badge_token
 
 MOST_CONFIG_CHARACTERS = 100_000
@@ -41,9 +41,14 @@ def rename(repository: Repository, slug: str, *, by: User) -> str:
     return warning
 
 
-def approve(repository: Repository, approved: bool, *, by: User) -> None:
+@transaction.atomic
+def approve(repository: Repository, slug: str, approved: bool, *, by: User) -> None:
+    """`slug` is the name that the administrator meant, as that says what the hub will read on the forge."""
     if not by.is_superuser:
         raise InputError("forbidden", "Only an administrator can approve a repository.")
+    _lock(repository)
+    if slug.strip("/").lower() != repository.slug.lower():
+        raise InputError("conflict", f"It has been renamed to {repository.slug}. Check the name and try again.")
     connections.approve(repository, approved=approved)
 
 
@@ -51,6 +56,7 @@ def approve(repository: Repository, approved: bool, *, by: User) -> None:
 def set_visibility(repository: Repository, visibility: str) -> None:
     _lock(repository)
     if visibility != repository.visibility:
+        check_allowed(visibility)
         audit.record("repository.visibility_changed", repository, was=repository.visibility, now=visibility)
         _save(repository, **Visibility(visibility).columns)
 

@@ -12,7 +12,7 @@ from datetime import timedelta
 from cryptography.fernet import Fernet
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
-from django.middleware.csrf import CSRF_TOKEN_LENGTH
+from django.middleware.csrf import CSRF_TOKEN_LENGTH, rotate_token
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
@@ -20,22 +20,30 @@ from coverage_hub.accounts.models import SentForm
 from coverage_hub.web.middleware import Handler
 
 _REMEMBERED_FOR = timedelta(minutes=1)
+_MOST_WAIT_SECONDS = 20
 
 
 def replay_resubmissions(get_response: Handler) -> Handler:
     def respond(request: HttpRequest) -> HttpResponse:
         if not _is_from_a_page(request):
             return get_response(request)
-        form = _Form(request)
+        form, deadline = _Form(request), time.monotonic() + _MOST_WAIT_SECONDS
         while not form.claim():
             if sealed := form.sealed_answer():
                 return form.replay(sealed) or get_response(request)
-            time.sleep(0.05)
+            if time.monotonic() > deadline:  # The first request's process may have died.
+                return get_response(request)
+            time.sleep(0.1)
         response = get_response(request)
         form.settle(response)
         return response
 
     return respond
+
+
+def on_sign_out(request: HttpRequest, **_: object) -> None:
+    """With a new CSRF cookie, the browser gets no earlier answer again."""
+    rotate_token(request)
 
 
 def _is_from_a_page(request: HttpRequest) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import reduce
 from operator import or_
 from typing import Any
+from urllib.parse import urlsplit
 
 from allauth.socialaccount.models import SocialAccount
 from django.conf import settings
@@ -12,7 +13,8 @@ from django.contrib.auth.models import AnonymousUser, User
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from coverage_hub.repos.models import ForgeRole, GroupMember, GroupRole, Member, Owner, Repository
+from coverage_hub.engine.errors import InputError
+from coverage_hub.repos.models import ForgeRole, GroupMember, GroupRole, Member, Owner, Repository, Visibility
 
 
 @dataclass(frozen=True)
@@ -51,7 +53,9 @@ class Viewer:
         return self.user if isinstance(self.user, User) and self.user.is_active else None
 
     def _reads(self) -> Q:
-        return Q(public=True) | Q(internal=True) | self._has_role(*Member.Role) if self._person else Q(public=True)
+        if not self._person:
+            return Q(public=True)
+        return Q(public=True) | (_NONE if open_to_anyone() else Q(internal=True)) | self._has_role(*Member.Role)
 
     def _has_role(self, *roles: Member.Role) -> Q:
         if not (person := self._person):
@@ -70,6 +74,22 @@ def sign_in_servers() -> dict[str, str]:
     return {
         kind: each["APP"]["settings"]["url"].lower() for kind, each in providers.items() if kind != "openid_connect"
     }
+
+
+def open_to_anyone() -> str:
+    """A public forge with which anyone can get an account here, if there is one. Being signed in then means nothing."""
+    apps = (each["APP"]["settings"] for each in settings.SOCIALACCOUNT_PROVIDERS.values())
+    hosts = (urlsplit(app.get("url", "")).hostname for app in apps if app["signup"])
+    return next((host for host in hosts if host in _PUBLIC_FORGES), "")
+
+
+def check_allowed(visibility: str) -> None:
+    if visibility == Visibility.INTERNAL and (host := open_to_anyone()):
+        raise InputError(
+            "invalid_field",
+            f"Sign-up is open to anyone on {host}, so an internal repository would be as good as public. "
+            "Close sign-up, or have roles follow the forge.",
+        )
 
 
 def groups_claim() -> str:
@@ -97,5 +117,6 @@ def _any(conditions: Iterable[Q]) -> Q:
     return reduce(or_, conditions)
 
 
+_PUBLIC_FORGES = ("github.com", "gitlab.com", "gitea.com", "codeberg.org")
 _NONE = Q(pk__in=[])
 _MAINTAINER = Member.Role.MAINTAINER

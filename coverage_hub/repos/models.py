@@ -158,5 +158,5 @@ class Token(models.Model):
     owner = models.ForeignKey(Owner, models.CASCADE, null=True, related_name="tokens")
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, null=True, related_name="tokens")
     writes = models.BooleanField(default=False)  # A personal token otherwise only reads.
-    manages = models.BooleanField(default=False)  # Unset on a token from when write scope could only waive.
+    manages = models.BooleanField(default=False)  # Unset on a token from before the management API.
     created_at = models.DateTimeField(default=timezone.now)

@@ -7,7 +7,7 @@ from django.db.models import Q
 from django.dispatch import Signal
 
 from coverage_hub.engine.errors import InputError
-from coverage_hub.repos import audit
+from coverage_hub.repos import access, audit
 from coverage_hub.repos.models import Name, Owner, Repository
 
 # A slug is also a URL path, so it may not begin like one of the hub's own routes.
@@ -42,6 +42,7 @@ def find(slug: str) -> Repository | None:
 def add(slug: str, **fields: object) -> Repository:
     _check_free(slug)
     repository = Repository.objects.create(slug=slug, owner=_owner_of(slug), **fields)
+    access.check_allowed(repository.visibility)
     _take_name(repository)
     audit.record("repository.added", repository, visibility=repository.visibility)
     return repository
@@ -74,10 +75,6 @@ def owner_slug(slug: str) -> str:
 
 def _take_name(repository: Repository) -> None:
     Name.objects.update_or_create(slug=repository.slug.lower(), defaults={"repository": repository})
-    # An owner of that name has no repository left, and would hide this one's settings.
-    if leftover := Owner.objects.filter(slug=repository.slug.lower(), repositories=None).first():
-        audit.record("owner.deleted", leftover)
-        leftover.delete()
 
 
 def _owner_of(slug: str) -> Owner:

@@ -17,7 +17,7 @@ def issue(holder: Repository | Owner | User, name: str = "", *, writes: bool = F
     kind = "repository" if isinstance(holder, Repository) else "owner" if isinstance(holder, Owner) else "user"
     secret = f"covhub_{kind[0]}_{secrets.token_hex(20)}"
     with transaction.atomic():
-        scope = {"writes": writes, "manages": writes}
+        scope = {"writes": writes, "manages": True}
         token = Token.objects.create(digest=_digest(secret), hint=secret[:13], name=name, **scope, **{kind: holder})
         audit.record("token.created", holder, token=token.hint, **{"name": name, "writes": writes} if name else {})
     return secret

@@ -62,6 +62,14 @@ def test_a_corrected_form_still_leaves_other_changes_alone(repo, admin):
     assert stored("default_branch", "public") == ("trunk", False)
 
 
+def test_a_form_does_not_act_on_another_repository_that_has_taken_the_name(hub, repo, admin):
+    delete = admin.open_form(SETTINGS, "delete")
+    hub.command("repo", "rename", SLUG, f"{OWNER}/old")
+    hub.add_repo()
+    assert "has passed to something else" in delete(confirm=SLUG).text
+    assert Repository.objects.count() == 2
+
+
 def twice(send, **edits):
     """The second answer, which is the one that a browser shows. The requests overlap, and no redirect is followed."""
     with ThreadPoolExecutor(2) as pool:
@@ -99,6 +107,13 @@ def test_another_browser_does_not_get_the_first_ones_session(hub, admin):
     second.get(LOGIN)
     assert [each.http.post(LOGIN, data=fields).status_code for each in (first, second)] == [200, 403]
     assert (first.username, second.username) == ("root", None)
+
+
+def test_no_answer_is_given_again_after_signing_out(hub, admin):
+    create = admin.open_form("/accounts/tokens/", "create")
+    create(purpose="script")
+    admin.post("/accounts/logout/")
+    assert create(follow=False, purpose="script").status_code == 403
 
 
 def test_one_page_can_undo_its_own_action_and_redo_it(hub, admin):

@@ -49,6 +49,14 @@ def test_an_internal_repository_is_for_those_who_are_signed_in(hub, admin):
     assert not person.sees(PAGE)
 
 
+def test_internal_means_private_while_anyone_on_a_public_forge_can_sign_up(hub, admin, provider, configure):
+    hub.command("repo", "add", SLUG, "--internal")
+    configure(provider.environment("GITHUB", URL="", SIGNUP="true"))
+    assert not signed_in(hub, "anybody").sees(PAGE)
+    refused = admin.do("/repos/new", "add", slug=f"{OWNER}/new", default_branch="main", visibility="internal")
+    assert "open to anyone on github.com" in refused
+
+
 def test_roles_follow_the_groups_for_sessions_and_tokens(hub, groups, admin):
     dev, script = arrive(hub)
     assert (dev.sees(settings_of(SLUG)), dev.sees(settings_of(OWNER))) == (True, False)
@@ -96,6 +104,7 @@ def test_someone_whom_the_provider_no_longer_confirms_has_to_sign_in_again(hub, 
 def test_a_role_from_a_group_cannot_be_made_ones_own(hub, groups):
     dev, _ = arrive(hub)
     assert "Ask another maintainer" in dev.do(settings_of(SLUG), "grant", username="dev", role="maintainer")
+    assert "Ask another maintainer" in dev.do(settings_of(SLUG), "grant_group", group="staff", role="maintainer")
 
 
 def test_groups_give_nothing_unless_they_are_switched_on(hub, groups, configure, admin):

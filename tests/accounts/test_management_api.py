@@ -67,7 +67,8 @@ def test_tokens_are_made_and_revoked(hub, chief, private):
 
 def test_a_write_token_from_before_the_management_api_only_waives(hub, chief, private):
     Token.objects.update(manages=False)
-    assert "could only waive" in chief("DELETE", REPO, 403)["message"]
+    for method, route in (("DELETE", REPO), ("GET", "audit"), ("GET", f"settings?repo={SLUG}")):
+        assert "older than the management API" in chief(method, route, 403)["message"]
     assert hub.waive(private.upload(REPORT, commit=sha(1), checkout={"config": "[gate]\nminimum = 90"}))
 
 
@@ -106,6 +107,12 @@ def test_a_change_with_a_mistake_changes_nothing(chief, private, body, words):
     assert words in chief("PATCH", REPO, 404 if "forge" in words else 400, **body)["message"]
     assert chief("GET", f"settings?repo={SLUG}") == before
     assert not logged(chief, "actor=chief")
+
+
+def test_only_a_repositorys_present_name_approves_or_deletes_it(hub, chief, private):
+    hub.command("repo", "rename", SLUG, f"{OWNER}/payroll")
+    assert "renamed to" in chief("PATCH", REPO, 409, approved=True)["message"]
+    assert "now called" in chief("DELETE", REPO, 409)["message"]
 
 
 def test_a_form_that_leaves_out_a_checkbox_does_not_clear_it(hub, chief, private):

@@ -7,6 +7,7 @@ from allauth.account.models import EmailAddress
 from allauth.socialaccount.models import SocialAccount
 from django.contrib.auth.models import User
 
+from coverage_hub.repos import audit
 from tests.accounts.visitors import LOGIN, Visitor, link_in
 from tests.support.hubs import LiveHub
 
@@ -76,6 +77,8 @@ def test_a_person_connects_and_disconnects_a_provider(hub, admin, oidc):
     oidc.person = 1, "dev"
     admin.post("/accounts/connections/", account=SocialAccount.objects.get().pk)
     assert arriving(hub) is None
+    logged = [each.action for each in audit.entries(actor="root")]
+    assert logged == ["user.provider_disconnected", "user.provider_connected"]
 
 
 def test_an_invitation_is_taken_up_without_a_password(hub, admin, oidc):

@@ -197,3 +197,11 @@ def test_deleting_a_repository_deletes_what_was_imported(repo, fake, run):
     run()
     Repository.objects.get().delete()
     assert (ImportedPoint.objects.count(), Cursor.objects.count()) == (0, 0)
+
+
+def test_a_wrong_import_is_removed_and_done_again(repo, fake, run, service):
+    fake.histories[SLUG] = [commit(n) for n in reversed(range(3))]
+    run(service)
+    assert "3 imported points are deleted" in repo.hub.command("import", service, SLUG, "--remove")
+    assert imported(repo) == []
+    assert "3 new" in run(service)

@@ -31,7 +31,8 @@ def test_the_configuration_says_which_flags_are_carried(team, names, state):
     assert build["totals"]["relevant_lines"] == (101 if state == "passed" else 51)
 
 
-def test_a_parallel_run_waits_only_for_the_flags_whose_files_changed(team):
+@pytest.mark.parametrize("path", ["api/a.py", "api/new.py", "api/tests/test_a.py"])
+def test_a_parallel_run_waits_only_for_the_flags_that_the_change_concerns(team, path):
     team.project.commit({".coverage-hub.toml": 'carryforward = ["all"]'})
     team.code({"api/a.py": 50, "web/w.py": 50})
     for flag, hits in {"api": API, "web": WEB}.items():
@@ -39,9 +40,9 @@ def test_a_parallel_run_waits_only_for_the_flags_whose_files_changed(team):
     team.repo.hub.let_pass(timedelta(hours=1))
     team.change_tests("web/theme.txt")
     assert outcome(team.upload(WEB, flag="web", parallel=True, run=2)) == "passed"
-    team.code({"api/a.py": 51})
+    team.code({path: 51})
     assert outcome(team.upload(WEB, flag="web", parallel=True, run=3)) == "pending"
-    assert outcome(team.upload({"api/a.py": [1] * 51}, flag="api", parallel=True, run=3)) == "passed"
+    assert outcome(team.upload(API | {path: [1] * 51}, flag="api", parallel=True, run=3)) == "passed"
 
 
 def test_a_pull_request_cannot_have_its_own_flags_carried(team):
@@ -68,6 +69,21 @@ def test_a_flags_gate_sees_only_what_that_flag_covers(team):
 
     team.repo.hub.waive(build)
     assert (outcome(team.now(build)), verdicts(team.now(build))["unit"]) == ("passed", True)
+
+
+def test_a_flags_gate_is_undecided_if_its_run_is_absent_or_cut_short(team):
+    team.project.commit({".coverage-hub.toml": "[flags.unit.gate]\nminimum = 60"})
+    team.grow(100)
+    team.parallel({"unit": app(60), "e2e": app(100)})
+    for unit, expected, causes in [
+        ({}, "incomplete", {"missing_job"}),
+        ({"unit": app(12)}, "incomplete", {"cut_short"}),
+        ({"unit": app(59)}, "passed", set()),
+    ]:
+        pull = team.branch()
+        team.change_docs()
+        build = team.parallel({"e2e": app(100)} | unit, **pull)
+        assert (outcome(build), set(found(build).values())) == (expected, causes)
 
 
 def test_a_flags_gate_blames_a_change_for_no_other_flags_files(team):

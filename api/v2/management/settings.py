@@ -84,7 +84,7 @@ def change_repository(user: User, slug: str, form: Query) -> dict[str, object]:
     if form.get("slug", repository.slug) != repository.slug:
         warning = repositories.rename(repository, form["slug"], by=user)
     if "approved" in form:
-        repositories.approve(repository, form["approved"], by=user)
+        repositories.approve(repository, form.get("slug", slug), form["approved"], by=user)
     if "visibility" in form:
         repositories.set_visibility(repository, form["visibility"])
     if "default_branch" in form:

@@ -16,6 +16,7 @@ from coverage_hub.engine.errors import InputError
 from coverage_hub.repos.access import Viewer
 from coverage_hub.repos.models import Repository, Visibility
 
+# Release 0.1.0 had this beside a checkbox.
 PUBLIC_HELP = "Anyone who can reach this hub sees its coverage and its source, without signing in."
 
 
@@ -86,10 +87,7 @@ class Approve(Action[Repository]):
 
     def apply(self) -> HttpResponse:
         slug, approved = self.cleaned_data["slug"], self.cleaned_data["approved"]
-        Repository.lock(self.subject.pk)
-        if not Repository.objects.filter(pk=self.subject.pk, slug=slug).exists():
-            raise InputError("conflict", f"It has been renamed to {self.subject.slug}. Check the name and try again.")
-        repositories.approve(self.subject, approved, by=self.user)
+        repositories.approve(self.subject, slug, approved, by=self.user)
         return self.done(f"{slug} is approved." if approved else f"The hub no longer calls the forge for {slug}.")
 
 

@@ -63,7 +63,7 @@ def carry(
     """A changed file's unchanged lines follow the diff. With a source missing, the file is left out."""
     # There are two ways to tell, because the digests of a report and of a file list may be of different kinds.
     pairs = (job.listing, listing), trees
-    changed = sorted(path for path in job.listing.digests if any(differs(path, *pair) for pair in pairs))
+    changed = sorted(path for path in job.listing.digests if any(_differs(path, *pair) for pair in pairs))
     if not changed:
         return CarriedJob(job, origin, job.listing)
     edits = {}
@@ -78,7 +78,7 @@ def carry(
     return CarriedJob(job, origin, Listing(digests), changed, followed)
 
 
-def differs(path: str, then: Listing, now: Listing) -> bool:
+def _differs(path: str, then: Listing, now: Listing) -> bool:
     return now.lacks(path) or same_content(then.digests.get(path), now.digests.get(path)) is False
 
 

@@ -19,7 +19,7 @@ from coverage_hub.engine.verdict.comparison import Comparison, compare_with_base
 from coverage_hub.engine.verdict.doubtful_base import revisit_base
 from coverage_hub.engine.verdict.doubts import Doubts, find_doubts
 from coverage_hub.engine.verdict.evidence import weigh
-from coverage_hub.engine.verdict.findings import Cause, Doubt, Finding, Outcome, Rule
+from coverage_hub.engine.verdict.findings import Cause, Finding, Outcome
 from coverage_hub.engine.verdict.gate import GateCheck
 from coverage_hub.engine.verdict.inputs import Inputs, LineData, Unpacked
 from coverage_hub.engine.verdict.measurement import measure
@@ -50,18 +50,19 @@ def _judge(inputs: Inputs, measured: Measurement, figure: Figure) -> Result:
     doubts = find_doubts(inputs, measured, comparison, weighed, fall, reruns)
 
     component_figures, component_checks = _components(inputs, data, comparison, doubts)
-    checks = {"": GateCheck(config.gate, figure, comparison, doubts), **component_checks}
+    whole = GateCheck(config.gate, figure, comparison, doubts)
+    checks: dict[str, GateCheck | flag_gates.AbsentFlag] = {"": whole, **component_checks}
     jobs = _reports_by_job(inputs, measured)
     flags = figures.flag_figures(jobs, figure.totals, base.flags if base else {}, config)
-    for flag in sorted(config.flags.keys() & flags.keys()):
-        checks[flag_scope(flag)] = flag_gates.check_of(flag, flags[flag], inputs, measured, weighed.known, doubts)
+    for flag in sorted(config.flags):
+        checks[flag_scope(flag)] = flag_gates.check_of(flag, flags.get(flag), inputs, measured, weighed.known, whole)
     waivers = Waivers(inputs, head)
     found = {
         scope: check.findings(partial(waivers.applied, scope=scope, gate=check.gate, account=check.account))
         for scope, check in checks.items()
     }
     verdicts = {scope: _verdict(checks[scope].gate, findings) for scope, findings in found.items()}
-    findings = [*_without_repeats(found), *map(_without_jobs, sorted(config.flags.keys() - flags.keys()))]
+    findings = _without_repeats(found)
     verdict = _together(list(verdicts.values()), findings)
 
     # A waiver lets a broken run pass, and does not make it whole.
@@ -115,10 +116,6 @@ def _components(
         if component.gate:
             checks[name] = GateCheck(component.gate, found[name], comparison, doubts, owns)
     return found, checks
-
-
-def _without_jobs(flag: str) -> Finding:
-    return Finding(Rule.PATHS, Outcome.UNCHECKED, flag_scope(flag), Doubt(Cause.NO_JOBS))
 
 
 def _verdict(gate: Gate, findings: Sequence[Finding]) -> Verdict | None:

@@ -6,6 +6,7 @@ from coverage_hub.engine.account import Account, Kind, total
 from coverage_hub.engine.jobs import labels
 from coverage_hub.engine.listing import changed_paths
 from coverage_hub.engine.verdict import outcomes
+from coverage_hub.engine.verdict.carryforward import jobs_of_this_commit, paths_of
 from coverage_hub.engine.verdict.comparison import Comparison
 from coverage_hub.engine.verdict.doubtful_base import BaseFall
 from coverage_hub.engine.verdict.evidence import Weighed
@@ -75,12 +76,15 @@ def _left_out(inputs: Inputs, measured: Measurement) -> tuple[Unmeasured, Doubt 
     run, base = inputs.run, inputs.base
     if not (measured.carried and base):
         return Unmeasured(), None
+    measured_here = jobs_of_this_commit(inputs)
+    ran, current = paths_of(measured_here, inputs.reports), {job.slot.flag for job in measured_here}
+    jobs = [each.job for each in measured.carried if each.job.slot.flag not in current]
     if run.tree.whole and base.tree.whole:
         changed = changed_paths(base.tree, run.tree)
-        return unmeasured_changes(changed, changed - base.tree.digests.keys(), inputs, measured.carried), None
+        return unmeasured_changes(changed, changed - base.tree.digests.keys(), ran, jobs, inputs.config), None
     changed = {path for each in measured.carried for path in each.changed}
     flags = tuple(sorted({each.job.slot.flag for each in measured.carried}))
-    return unmeasured_changes(changed, (), inputs, measured.carried), Doubt(Cause.NO_FILE_LIST, flags)
+    return unmeasured_changes(changed, (), ran, jobs, inputs.config), Doubt(Cause.NO_FILE_LIST, flags)
 
 
 def _blame(inputs: Inputs) -> Blame:

@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 
 from coverage_hub.engine.jobs import Progress, Slot, has_ended
-from coverage_hub.engine.verdict.carryforward import differs
-from coverage_hub.engine.verdict.inputs import Inputs
+from coverage_hub.engine.listing import changed_paths
+from coverage_hub.engine.verdict.inputs import Inputs, Judged
+from coverage_hub.engine.verdict.unmeasured import unmeasured_changes
 
 
 def required_slots(inputs: Inputs, lapsed: Sequence[Slot]) -> list[Slot]:
@@ -15,16 +16,24 @@ def required_slots(inputs: Inputs, lapsed: Sequence[Slot]) -> list[Slot]:
 
 
 def awaited_slots(inputs: Inputs) -> list[Slot]:
-    """A flag that can be carried is awaited only if its files are known to have changed, as CI then runs it."""
-    required, base = required_slots(inputs, inputs.related.lapsed), inputs.base
-    if not (base and inputs.related.donors):
+    """A flag that can be carried is awaited only if the verdict would be undecided without it."""
+    required, donors, run = required_slots(inputs, inputs.related.lapsed), inputs.related.donors, inputs.run
+    if not (inputs.base and donors and run.parallel) or run.finished:
         return required
-    changed = {
-        job.slot.flag
-        for job in base.jobs
-        if any(differs(path, base.tree, inputs.run.tree) for path in job.listing.digests)
-    }
-    return [slot for slot in required if slot.flag in changed or slot.flag not in inputs.related.donors]
+    due = _flags_due(inputs, inputs.base)
+    return [slot for slot in required if slot.flag in due or slot.flag not in donors]
+
+
+def _flags_due(inputs: Inputs, base: Judged) -> set[str]:
+    """Those that have to run on this change, as far as the two file lists tell."""
+    if not (base.tree.whole and inputs.run.tree.whole):
+        return set()
+    earlier = {flag for flag, donor in inputs.related.donors.items() if donor.commit != inputs.build.commit}
+    changed, jobs = changed_paths(base.tree, inputs.run.tree), (job for job in base.jobs if job.slot.flag in earlier)
+    added, ran = changed - base.tree.digests.keys(), set(inputs.run.report.paths)
+    found = unmeasured_changes(changed, added, ran, jobs, inputs.config)
+    gated = {flag for flag in set[str]().union(*found.shared.values()) if inputs.config.flags.keys() & Slot(flag).flags}
+    return gated.union(*found.files.values())
 
 
 def is_waiting(inputs: Inputs) -> bool:

@@ -2,13 +2,12 @@
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
+from coverage_hub.engine.config import Config
 from coverage_hub.engine.unreported import TEST_WORDS, is_test
-from coverage_hub.engine.verdict.carryforward import jobs_of_this_commit, paths_of
-from coverage_hub.engine.verdict.inputs import Inputs
-from coverage_hub.engine.verdict.result import CarriedJob
+from coverage_hub.engine.verdict.inputs import Job
 
 FlagsByFile = Mapping[str, set[str]]
 _Place = tuple[str, str]  # A folder and an extension.
@@ -24,16 +23,15 @@ class Unmeasured:
 
 
 def unmeasured_changes(
-    changed: Collection[str], added: Collection[str], inputs: Inputs, carried: Sequence[CarriedJob]
+    changed: Collection[str], added: Collection[str], ran: Collection[str], left_out: Iterable[Job], config: Config
 ) -> Unmeasured:
-    measured_here = jobs_of_this_commit(inputs)
-    ran, current = paths_of(measured_here, inputs.reports), {job.slot.flag for job in measured_here}
+    """`ran` is the files that this commit's jobs measured, and `left_out` the earlier jobs that are carried."""
     by_file, by_place = defaultdict(set), defaultdict(set)
-    for each in (each for each in carried if each.job.slot.flag not in current):
-        for path in each.job.listing.digests:
-            by_file[path].add(each.job.slot.flag)
+    for job in left_out:
+        for path in job.listing.digests:
+            by_file[path].add(job.slot.flag)
             for place in _places(path):
-                by_place[place].add(each.job.slot.flag)
+                by_place[place].add(job.slot.flag)
     ran_in = {place for path in ran for place in _places(path)}
     beside_carried = {next(_places(path)) for path in by_file}
 
@@ -45,13 +43,13 @@ def unmeasured_changes(
         # No report names a test or a new file, so it goes with the nearest measured files of its language.
         places = _places(_without_test_folders(path) if is_test(path) else path)
         nearest = next((place for place in places if place in by_place or place in ran_in), None)
-        if path in by_file and inputs.config.measures(path):
+        if path in by_file and config.measures(path):
             (shared if path in ran else files)[path] = by_file[path]
         elif path in by_file or path in ran or nearest is None or nearest not in by_place:
             continue
         elif is_test(path):
             (loose_tests if nearest in ran_in else files)[path] = by_place[nearest]
-        elif path in added and inputs.config.measures(path) and is_theirs(path, nearest):
+        elif path in added and config.measures(path) and is_theirs(path, nearest):
             files[path] = by_place[nearest]
     return Unmeasured(files, shared, loose_tests)
 

@@ -5,6 +5,7 @@ from getpass import getpass
 from typing import Any
 
 from django.core.management import BaseCommand, CommandError
+from django.db import transaction
 
 from coverage_hub.engine.errors import InputError
 from coverage_hub.imports import history
@@ -24,10 +25,14 @@ class Command(BaseCommand):
         parser.add_argument("slug", help="a repository, such as github/acme/shop, or an owner, such as github/acme")
         parser.add_argument("--api-url", default="", metavar="URL", help="of a self-hosted service")
         parser.add_argument("--from", dest="remote", default="", metavar="REMOTE-SLUG", help="its slug on the service")
+        parser.add_argument("--remove", action="store_true", help="delete what a repository has from that service")
 
     @audit.acting(audit.COMMAND)
     def handle(self, *args: Any, service: str, slug: str, api_url: str, remote: str, **options: Any) -> None:
         schema.migrate()
+        if options["remove"]:
+            self._remove(slug, service)
+            return
         token = getpass("Token (none for public repositories): ") if sys.stdin.isatty() else sys.stdin.read()
         try:
             source = SERVICES[service](api_url, token.strip(), self._say)
@@ -41,6 +46,15 @@ class Command(BaseCommand):
             raise CommandError("Interrupted. Run the command again to resume.", returncode=130) from None
         if failed:
             raise CommandError(_printable(f"{len(failed)} of {len(found)} failed: {', '.join(failed)}"))
+
+    @transaction.atomic
+    def _remove(self, slug: str, service: str) -> None:
+        if not (repository := naming.find(slug)):
+            raise CommandError(_printable(f"There is no repository {slug}."), returncode=2)
+        repository.import_cursors.filter(service=service).delete()
+        points = repository.imported_points.filter(service=service).delete()[0]
+        audit.record("history.removed", repository, service=service, points=points)
+        self._say(f"{repository.slug}: {points:,} imported points are deleted")
 
     def _try(self, service: Service, target: Target) -> bool:
         try:
@@ -59,9 +73,11 @@ class Command(BaseCommand):
             say("added as a private repository. `coverage-hub repo token` makes its upload token.")
         points = repository.imported_points.filter(service=service.name)
         before = points.count()
-        Reader(repository, service, target.remote, say).read()
-        total = points.count()
-        audit.record("history.imported", repository, service=service.name.value, remote=target.remote, points=total)
+        try:
+            Reader(repository, service, target.remote, say).read()
+        finally:  # The pages before a failure are stored.
+            if (total := points.count()) != before:
+                audit.record("history.imported", repository, service=service.name, remote=target.remote, points=total)
         say(f"{total:,} point{'s' * (total != 1)} from {service.name.label}, {total - before:,} new")
         if other := history.misplaced_on(repository):
             say(f"none is on the default branch, {repository.default_branch}. Most are on {other}.")
