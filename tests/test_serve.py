@@ -91,5 +91,5 @@ def test_the_manual_lists_every_setting(settings):
     source = "".join(path.read_text() for path in (settings.PACKAGE_DIR / "settings").glob("*.py"))
     names = set(re.findall(r'environment\.\w+\(\s*"(\w+)"', source))
     names |= {f"COVERAGE_HUB_MAX_{name.upper()}" for name in vars(settings.LIMITS)}
-    providers = ("COVERAGE_HUB_GITHUB", "COVERAGE_HUB_GITLAB", "COVERAGE_HUB_OIDC")  # They are in accounts.md.
+    providers = ("COVERAGE_HUB_GIT", "COVERAGE_HUB_OIDC")  # They are in accounts.md.
     assert [name for name in names if not name.startswith(providers) and f"`{name}`" not in MANUAL.read_text()] == []

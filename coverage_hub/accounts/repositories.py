@@ -3,6 +3,8 @@
 The caller has checked that the person maintains it. Whatever takes more than that is checked here.
 """
 
+from difflib import unified_diff
+
 from django.contrib.auth.models import User
 from django.db import transaction
 
@@ -66,7 +68,7 @@ def set_config(repository: Repository, text: str) -> None:
     config.parse(text := text.replace("\r\n", "\n"))
     _lock(repository)
     if text != repository.config:
-        audit.record("repository.configured", repository, was=repository.config, now=text)
+        audit.record("repository.configured", repository, lines=_changed_lines(repository.config, text))
         _save(repository, config=text)
 
 
@@ -93,6 +95,12 @@ def delete(repository: Repository) -> None:
     _lock(repository)
     audit.record("repository.deleted", repository)
     repository.delete()
+
+
+def _changed_lines(old: str, new: str) -> list[str]:
+    """As in a diff, without its headings."""
+    lines = list(unified_diff(old.splitlines(), new.splitlines(), n=0, lineterm=""))[2:]
+    return [line for line in lines if not line.startswith("@@")]
 
 
 def _lock(repository: Repository) -> None:

@@ -58,13 +58,18 @@ def load_inputs(
     entry, base = structs.replace(entry_of(build), base_id=None), build.base
 
     donors = {each.id for each in related.donors.values()}
-    judged = {base.pk: replace(judged_of(base, donates=base.pk in donors), suite=suite_as_base(base))} if base else {}
+    judged = {
+        each.pk: judged_of(each, donates=True)
+        for each in Build.objects.filter(pk__in=donors).exclude(pk=build.base_id or 0)
+    }
+    if base:
+        judged[base.pk] = replace(judged_of(base, donates=bool(donors)), suite=suite_as_base(base))
     run = replace(_run(build, jobs, replaced), had_ended=had_ended, results=results)
     inputs = Inputs(entry, run, config.parse(build.config), timezone.now(), related, judged, retired_since(base))
     if progress.is_waiting(inputs):
         return inputs
-    others = Build.objects.filter(pk__in={*donors, *(each.id for each, _ in related.same_code)} - judged.keys())
-    inputs = replace(inputs, judged=judged | {each.pk: judged_of(each, donates=each.pk in donors) for each in others})
+    others = Build.objects.filter(pk__in={each.id for each, _ in related.same_code} - judged.keys())
+    inputs = replace(inputs, judged=judged | {each.pk: judged_of(each) for each in others})
     inputs = replace(inputs, reports=blobs.packed_many(wanted.wanted_reports(inputs)))
     known = sources.load(build.repository_id, wanted.wanted_sources(inputs))
     by_test = blobs.by_test(wanted.wanted_by_test(inputs))

@@ -1,6 +1,6 @@
 """`.coveralls.yml`. It holds only a client's settings, so the gate comes from Coveralls' defaults."""
 
-from coverage_hub.configuring.draft import NO_LIMIT, Draft
+from coverage_hub.configuring.draft import Draft
 from coverage_hub.configuring.settings import Setting
 
 _TOKEN = "A secret, which is not copied. Give the client the hub's token in COVERALLS_REPO_TOKEN, and delete this one."
@@ -38,7 +38,7 @@ def convert(root: Setting) -> str:
         "threshold in `minimum`.",
     )
     draft.set("patch", 0, "Coveralls has none of the next three rules. Delete a line to get the hub's default.")
-    draft.set("lost_lines", NO_LIMIT)
+    draft.set("lost_lines", "off")
     draft.set("unreported_files", "ignore")
     draft.notes(root.notes(REASONS, _OF_A_CLIENT))
     return draft.text()

@@ -12,7 +12,6 @@ from coverage_hub.uploader.output import plain
 
 Value = bool | int | Decimal | str | Sequence[str]
 
-NO_LIMIT = 1_000_000  # `lost_lines` has no value that turns it off.
 _WIDTH = 110
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
-from coverage_hub.configuring.draft import NO_LIMIT, Draft, Value
+from coverage_hub.configuring.draft import Draft, Value
 from coverage_hub.configuring.settings import Setting
 
 KINDS = ("project", "patch", "changes")
@@ -98,7 +98,7 @@ class Gate:
         if drops := [each.threshold for each in self._of("project") if each.target is None]:
             self.values["max_drop"] = min(drops)
         self.values["patch"] = max((each.floor for each in self._of("patch")), default=Decimal(0))
-        self.values["lost_lines"] = 0 if self._of("changes") else NO_LIMIT
+        self.values["lost_lines"] = 0 if self._of("changes") else "off"
         self.values["informational"] = not binding
 
     def write(self, draft: Draft) -> None:
@@ -150,7 +150,7 @@ class Gate:
             reasons["patch"] = "No patch status can fail. The hub's default is 80."
         if not self._of("changes"):
             reasons["lost_lines"] = (
-                "In effect off, as no `changes` status can fail. Delete this line to fail a change that takes "
+                "Off, as no `changes` status can fail. Delete this line to fail a change that takes "
                 "coverage from existing lines. Flaky lines do not count."
             )
         return reasons

@@ -10,12 +10,13 @@ MOST_ANCESTORS = 50
 
 
 def carry_sources(build: Entry, base: Entry | None, history: Past) -> dict[str, Entry]:
-    """The same commit comes first, then the base's line of ancestors."""
+    """The same commit comes first, then the commits since the base, then the base's line of ancestors."""
     if not build.carryforward:
         return {}
     same_commit = (each for each in history.at(build.commit) if _can_lend(each) and each.id != build.id)
     # Only what they ran themselves, or two runs of a commit would carry from each other for ever.
     offers = [(each, each.own_flags) for each in sorted(same_commit, key=BY_RUN, reverse=True)]
+    offers += [(each, each.own_flags) for each in (_since(base, build, history) if base else ())]
     wanted = set(build.carryforward)
     if ALL in wanted:
         wanted = wanted.union(base.flags if base else (), *(flags for _, flags in offers))
@@ -27,6 +28,22 @@ def carry_sources(build: Entry, base: Entry | None, history: Past) -> dict[str, 
             if flag in wanted or wanted.intersection(flag.split(",")):
                 sources.setdefault(flag, source)
     return sources
+
+
+def _since(base: Entry, build: Entry, history: Past) -> list[Entry]:
+    """A branch's runs after the base, the latest first. They are no base, as some other flag had changed and not run.
+
+    Without their own jobs, a CI that runs one flag at a time would never catch up after one cancelled run.
+    """
+    found: list[Entry] = []
+    parents = build.parents
+    for _ in range(MOST_ANCESTORS):
+        if not parents or base.commit in parents:
+            break
+        runs = (each for each in history.at(parents[0]) if each.pull_request is None and _can_lend(each))
+        found += sorted((each for each in runs if each.carried and not each.usable), key=BY_RUN, reverse=True)
+        parents = history.parents_of(parents[0])
+    return found if parents and base.commit in parents else []
 
 
 def _can_lend(run: Entry) -> bool:

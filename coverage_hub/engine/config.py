@@ -26,7 +26,7 @@ Name = Annotated[str, Meta(min_length=1, max_length=100, pattern=r"^[^\x00-\x1f]
 class Gate(Struct, frozen=True, forbid_unknown_fields=True):
     patch: Percent = 80
     patch_slack: Count = 3
-    lost_lines: Count = 0
+    lost_lines: Count | Literal["off"] = 0
     informational: bool = False
     minimum: Percent | None = None
     max_drop: Percent | None = None

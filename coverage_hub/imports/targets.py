@@ -27,10 +27,12 @@ def targets(service: Service, slug: str, remote: str = "") -> list[Target]:
     """A closing slash marks an owner, which a GitLab subgroup needs until the hub knows it."""
     if repository := naming.find(slug):
         _parts(remote or slug, "--from", "FORGE/OWNER/NAME", least=3)
-        return [Target(repository.slug, _remote(service, repository.slug, remote))]
+        return [Target(repository.slug, _remote(service, slug, remote))]
 
     parts = _parts(slug, "The slug", "FORGE/OWNER/NAME or FORGE/OWNER", least=2)
     owner = "/".join(parts)
+    if (forge := _SHORT_NAMES.get(parts[0].lower())) and not Owner.objects.filter(slug=owner.lower()).exists():
+        raise InputError("invalid_slug", f"Give the slug as the hub has it: {'/'.join([forge, *parts[1:]])}.")
     if len(parts) > 2 and not slug.endswith("/") and not Owner.objects.filter(slug=owner.lower()).exists():
         raise InputError("not_found", f"There is no repository {slug}. Add it with `coverage-hub repo add`.")
     _parts(remote or slug, "--from", "FORGE/OWNER", least=2)

@@ -8,8 +8,9 @@ from typing import NamedTuple
 
 from django.contrib.auth.models import User
 from django.db.models import Q, QuerySet
+from django.db.models.functions import Lower
 
-from coverage_hub.repos.models import AuditEntry, Owner, Repository
+from coverage_hub.repos.models import AuditEntry, Name, Owner, Repository
 
 Way = AuditEntry.Way
 
@@ -44,11 +45,18 @@ def entries(
     actor: str = "", action: str = "", target: str = "", since: datetime | None = None, until: datetime | None = None
 ) -> QuerySet[AuditEntry]:
     """The newest first. `action` may be a thing alone, such as `role`, and `target` an owner of the targets."""
+    names = Name.objects.filter(repository__names__slug=target.lower()).values(
+        "slug"
+    )  # A repository's former ones too.
     conditions = [
         (actor, Q(actor__iexact=actor)),
         (action, Q(action=action) | Q(action__startswith=f"{action}.")),
-        (target, Q(target__iexact=target) | Q(target__istartswith=f"{target}/")),
+        (target, Q(target__iexact=target) | Q(target__istartswith=f"{target}/") | Q(name__in=names)),
         (since, Q(created_at__gte=since)),
         (until, Q(created_at__lt=until)),
     ]
-    return AuditEntry.objects.filter(*(condition for given, condition in conditions if given)).order_by("-id")
+    return (
+        AuditEntry.objects.alias(name=Lower("target"))
+        .filter(*(condition for given, condition in conditions if given))
+        .order_by("-id")
+    )

@@ -112,6 +112,11 @@ def test_a_change_with_a_mistake_changes_nothing(chief, private, body, words):
 def test_only_a_repositorys_present_name_approves_or_deletes_it(hub, chief, private):
     hub.command("repo", "rename", SLUG, f"{OWNER}/payroll")
     assert "renamed to" in chief("PATCH", REPO, 409, approved=True)["message"]
+    chief("PATCH", REPO, config="# A\ncount_branches = true")
+    chief("PATCH", REPO, config="# A\ncount_branches = false")
+    entries = chief("GET", f"audit?target={OWNER}/payroll")["results"]
+    assert entries[0]["details"] == {"lines": ["-count_branches = true", "+count_branches = false"]}
+    assert entries[-1]["action"] == "repository.added"
     assert "now called" in chief("DELETE", REPO, 409)["message"]
 
 

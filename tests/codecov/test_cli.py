@@ -74,6 +74,7 @@ def test_a_path_filtered_monorepo_completes_with_carryforward_in_its_settings(co
     build = repo.builds()[0]
     assert (build["state"], build["verdict"]["passed"], counts(build)) == ("complete", True, (4, 6))
     assert {job["flag"]: bool(job["carried_from"]) for job in build["jobs"]} == {"cart": False, "naive": True}
+    assert "no_file_list" in [each["cause"] for each in build["findings"]]
 
 
 def test_what_create_commit_alone_says_reaches_the_upload(codecov, project, repo):

@@ -9,7 +9,7 @@ from coverage_hub.engine.config import Gate
 
 pytestmark = pytest.mark.first_pass_only
 
-NO_RULES = Gate(patch=0, patch_slack=0, lost_lines=1_000_000, unreported_files="ignore")
+NO_RULES = Gate(patch=0, patch_slack=0, lost_lines="off", unreported_files="ignore")
 
 
 def gate(**rules):

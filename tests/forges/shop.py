@@ -62,6 +62,7 @@ class Shop(Project):
     @classmethod
     def on(cls, forge, hub, *, public=True):
         connect(hub, forge)
+        getattr(forge, "calls", []).clear()
         return cls(forge.clone.path, hub.add_repo(f"{forge.kind}/{forge.path}", public=public), forge)
 
     @property

@@ -57,7 +57,6 @@ def test_the_command_names_each_mistake(hub, github):
         ("of another kind", ["--kind=gitlab"], {}),
         ("must look like", [f"--url={github.url.replace('//', '//me:password@')}"], {}),
         ("must look like", ["--api-url=file:///tmp"], {}),
-        ("answered 401", [], {"secret": "wrong"}),
         ("must be one word", [], {"secret": github.private_key}),
         ("needs its private key", [f"--app-id={APP_ID}"], {}),
     ]:
@@ -70,6 +69,12 @@ def test_the_command_names_each_mistake(hub, github):
     hub.add_repo()
     with pytest.raises(CommandError, match="GitHub App"):
         hub.command("forge", "options", "github/acme/shop", "--annotations")
+
+
+def test_the_command_saves_credentials_that_do_not_work_and_says_so(hub, github, capsys):
+    assert not connect(hub, github, secret="wrong")
+    assert "does not work. The forge answered 401" in capsys.readouterr().err
+    assert "answered 401" in hub.command("forge", "list")
 
 
 def test_an_administrator_connects_tests_and_removes_a_forge(hub, github, admin):

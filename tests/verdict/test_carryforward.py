@@ -32,6 +32,16 @@ def test_the_late_job_settles_it(monorepo):
     assert outcome(monorepo.upload(API | {"api/a.py": [1] * 60}, flag="api", parallel=True, run=7)) == "passed"
 
 
+def test_main_catches_up_after_a_cancelled_run_though_it_runs_one_flag_at_a_time(monorepo):
+    monorepo.code({"web/w.py": 51})
+    outcomes = []
+    for flag, path, lines in [("api", "api/a.py", 51), ("web", "web/w.py", 52), ("api", "api/a.py", 52)]:
+        monorepo.code({path: lines})
+        build = monorepo.parallel({flag: (API if flag == "api" else {}) | {path: [1] * lines}}, carry="all")
+        outcomes.append((outcome(build), build["totals"]["relevant_lines"]))
+    assert outcomes == [("incomplete", 151), ("passed", 153), ("passed", 154)]
+
+
 def test_a_cancelled_run_on_main_hides_no_later_loss(monorepo):
     monorepo.code({"api/a.py": 51})
     monorepo.change_tests("web/theme.txt")

@@ -9,6 +9,8 @@ from coverage_hub.engine.errors import InputError
 from tests.support.project import hit
 from tests.verdict.ci import app, found, outcome
 
+pytestmark = pytest.mark.first_pass_only  # These rules are the engine's.
+
 API, WEB = {"api/a.py": [1] * 50}, {"web/w.py": hit(50, (1, 25))}
 
 
@@ -43,6 +45,19 @@ def test_a_parallel_run_waits_only_for_the_flags_that_the_change_concerns(team, 
     team.code({path: 51})
     assert outcome(team.upload(WEB, flag="web", parallel=True, run=3)) == "pending"
     assert outcome(team.upload(API | {path: [1] * 51}, flag="api", parallel=True, run=3)) == "passed"
+
+    team.code({"api/a.py": 52})  # Its run is cancelled.
+    pull = team.branch()
+    team.change_tests("web/theme.txt")
+    assert outcome(team.upload(WEB, flag="web", parallel=True, run=4, **pull)) == "passed"
+
+
+def test_lost_lines_can_be_switched_off(team):
+    team.start('[gate]\nlost_lines = "off"')
+    pull = team.branch()
+    team.change_tests()
+    build = team.upload(app(50), **pull)
+    assert (outcome(build), found(build)) == ("passed", {})
 
 
 def test_a_pull_request_cannot_have_its_own_flags_carried(team):

@@ -28,6 +28,13 @@ class NewTokenSerializer(Serializer):
     writes = BooleanField(default=False, help_text="Give it write scope.")
 
 
+class MadeTokenSerializer(Serializer):
+    """A new personal token."""
+
+    id = IntegerField(source="token.pk")
+    secret = CharField(help_text="It cannot be had again.")
+
+
 _TOKENS = paging.page_of(TokenSerializer)
 
 
@@ -54,9 +61,10 @@ def list_personal_tokens(request: Request) -> paging.Page:
     return paging.Page(list(person_of(request).tokens.order_by("-id")), None)
 
 
-@manages("POST", "Make a personal token", SecretSerializer, NewTokenSerializer, status=201)
-def create_personal_token(user: User, form: Query) -> str:
-    return tokens.issue(user, form["name"], writes=form["writes"])
+@manages("POST", "Make a personal token", MadeTokenSerializer, NewTokenSerializer, status=201)
+def create_personal_token(user: User, form: Query) -> dict[str, object]:
+    secret = tokens.issue(user, form["name"], writes=form["writes"])
+    return {"token": tokens.find(secret), "secret": secret}
 
 
 @manages("DELETE", "Revoke a personal token", DoneSerializer)

@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 
 from coverage_hub.engine.account import Account, Kind, total
 from coverage_hub.engine.jobs import labels
-from coverage_hub.engine.listing import changed_paths
 from coverage_hub.engine.verdict import outcomes
 from coverage_hub.engine.verdict.carryforward import jobs_of_this_commit, paths_of
 from coverage_hub.engine.verdict.comparison import Comparison
@@ -15,7 +14,7 @@ from coverage_hub.engine.verdict.inputs import Inputs
 from coverage_hub.engine.verdict.reruns import Reruns
 from coverage_hub.engine.verdict.result import Measurement
 from coverage_hub.engine.verdict.rules import Blame, blame_for
-from coverage_hub.engine.verdict.unmeasured import FlagsByFile, Unmeasured, unmeasured_changes
+from coverage_hub.engine.verdict.unmeasured import FlagsByFile, Unmeasured, changes_since_base, unmeasured_changes
 
 
 @dataclass(frozen=True)
@@ -79,12 +78,14 @@ def _left_out(inputs: Inputs, measured: Measurement) -> tuple[Unmeasured, Doubt 
     measured_here = jobs_of_this_commit(inputs)
     ran, current = paths_of(measured_here, inputs.reports), {job.slot.flag for job in measured_here}
     jobs = [each.job for each in measured.carried if each.job.slot.flag not in current]
-    if run.tree.whole and base.tree.whole:
-        changed = changed_paths(base.tree, run.tree)
-        return unmeasured_changes(changed, changed - base.tree.digests.keys(), ran, jobs, inputs.config), None
-    changed = {path for each in measured.carried for path in each.changed}
-    flags = tuple(sorted({each.job.slot.flag for each in measured.carried}))
-    return unmeasured_changes(changed, (), ran, jobs, inputs.config), Doubt(Cause.NO_FILE_LIST, flags)
+    blind = Doubt(Cause.NO_FILE_LIST, tuple(sorted({each.job.slot.flag for each in measured.carried})))
+    if not (run.tree.whole and base.tree.whole):
+        changed = {path for each in measured.carried for path in each.changed}
+        return unmeasured_changes(changed, (), ran, jobs, inputs.config), blind
+    found = changes_since_base(inputs, base, ran, jobs)
+    # Codecov's clients list the files, and not what they hold.
+    has_digests = all(run.tree.digests.values()) and all(base.tree.digests.values())
+    return found, None if has_digests or not jobs else blind
 
 
 def _blame(inputs: Inputs) -> Blame:

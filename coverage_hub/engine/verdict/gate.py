@@ -39,9 +39,14 @@ class GateCheck:
         found = of_the_run or [waive(self._pinned(each)) for each in self._apparent]
         if not any(each.is_open for each in of_the_run):
             found = [*found, *map(waive, self._unsettled())]
-        gravest_first = sorted(found, key=lambda each: list(Outcome).index(each.outcome))
+        gravest_first = sorted(filter(self._matters, found), key=lambda each: list(Outcome).index(each.outcome))
         kept = {(each.rule, each.outcome is Outcome.WAIVED): each for each in reversed(gravest_first)}
         return [kept[rule, waived] for rule in Rule for waived in (False, True) if (rule, waived) in kept]
+
+    def _matters(self, finding: Finding) -> bool:
+        """That lost lines went unchecked is no news if they may be lost. That there is no base still is."""
+        is_moot = (finding.rule, finding.outcome, self.gate.lost_lines) == (Rule.LOST_LINES, Outcome.UNCHECKED, "off")
+        return not is_moot or finding.doubt == self.doubts.base
 
     @cached_property
     def account(self) -> Account:
@@ -146,7 +151,7 @@ class GateCheck:
         gate, fall = self.gate, self.doubts.fall
         lacking, doubt = self._ours(fall.lacking), Doubt(Cause.DOUBTFUL_BASE, (self.doubts.base_commit,))
         outcome = Outcome.UNDECIDED if fall.lacks_a_mass else Outcome.UNCHECKED
-        if total(lacking) > gate.lost_lines:
+        if gate.lost_lines != "off" and total(lacking) > gate.lost_lines:
             yield Finding(Rule.LOST_LINES, outcome, doubt=doubt, lines=lacking)
         elif gate.max_drop is not None and 100 * total(lacking) > gate.max_drop * self.figure.totals.relevant_lines:
             yield Finding(Rule.MAX_DROP, outcome, doubt=doubt)

@@ -4,9 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 
 from coverage_hub.engine.jobs import Progress, Slot, has_ended
-from coverage_hub.engine.listing import changed_paths
 from coverage_hub.engine.verdict.inputs import Inputs, Judged
-from coverage_hub.engine.verdict.unmeasured import unmeasured_changes
+from coverage_hub.engine.verdict.unmeasured import FlagsByFile, changes_since_base
 
 
 def required_slots(inputs: Inputs, lapsed: Sequence[Slot]) -> list[Slot]:
@@ -26,14 +25,17 @@ def awaited_slots(inputs: Inputs) -> list[Slot]:
 
 def _flags_due(inputs: Inputs, base: Judged) -> set[str]:
     """Those that have to run on this change, as far as the two file lists tell."""
-    if not (base.tree.whole and inputs.run.tree.whole):
+    run = inputs.run
+    if not (base.tree.whole and run.tree.whole):
         return set()
     earlier = {flag for flag, donor in inputs.related.donors.items() if donor.commit != inputs.build.commit}
-    changed, jobs = changed_paths(base.tree, inputs.run.tree), (job for job in base.jobs if job.slot.flag in earlier)
-    added, ran = changed - base.tree.digests.keys(), set(inputs.run.report.paths)
-    found = unmeasured_changes(changed, added, ran, jobs, inputs.config)
-    gated = {flag for flag in set[str]().union(*found.shared.values()) if inputs.config.flags.keys() & Slot(flag).flags}
-    return gated.union(*found.files.values())
+    found = changes_since_base(inputs, base, set(run.report.paths), (j for j in base.jobs if j.slot.flag in earlier))
+
+    def flags(files: FlagsByFile) -> set[str]:
+        # Beyond an approximate base lie other people's changes, for which CI starts no job here.
+        return {flag for path in files if not inputs.approximate or path in (run.patch or ()) for flag in files[path]}
+
+    return flags(found.files) | {flag for flag in flags(found.shared) if inputs.config.flags.keys() & Slot(flag).flags}
 
 
 def is_waiting(inputs: Inputs) -> bool:

@@ -62,7 +62,7 @@ def breaks_patch(gate: Gate, covered: int, missed: int) -> bool:
 
 def lost_lines(gate: Gate, account: Account) -> Finding | None:
     lost = account.lines(Kind.LOST)
-    if total(lost) <= gate.lost_lines:
+    if gate.lost_lines == "off" or total(lost) <= gate.lost_lines:
         return None
     finding = Finding(Rule.LOST_LINES, Outcome.BROKEN, limit=gate.lost_lines, missed=total(lost), lines=lost)
     return replace(finding, functions=tuple(culprits(account, lost)))

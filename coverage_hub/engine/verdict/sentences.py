@@ -55,7 +55,7 @@ _DOUBTS = {
     Cause.NO_SOURCES: ("no source was sent for {files}", _SEND_MORE),
     Cause.NEWLY_MEASURED: ("{files} changed, and the base did not measure it", "Upload from a pull request"),
     Cause.NO_ANCESTRY: ("the upload names no parent commit", _SEND_MORE),
-    Cause.NO_FILE_LIST: ("no file list shows whether {names} had to run", _SEND_MORE),
+    Cause.NO_FILE_LIST: ("the upload does not show whether {names} had to run", _SEND_MORE),
     Cause.HIDDEN_MERGE: ("the client may have tested a merge that it does not name", "Use the hub's uploader"),
     Cause.RETIRED_JOB: ("{names} did not run, and counts as retired", "Run it, unless it is gone"),
     Cause.PART_OF_SUITE: ("only a part of the suite seems to have run", "Run all of it, or pass --whole if you did"),

@@ -6,8 +6,9 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
 from coverage_hub.engine.config import Config
+from coverage_hub.engine.listing import changed_paths, same_content
 from coverage_hub.engine.unreported import TEST_WORDS, is_test
-from coverage_hub.engine.verdict.inputs import Job
+from coverage_hub.engine.verdict.inputs import Inputs, Job, Judged
 
 FlagsByFile = Mapping[str, set[str]]
 _Place = tuple[str, str]  # A folder and an extension.
@@ -52,6 +53,28 @@ def unmeasured_changes(
         elif path in added and config.measures(path) and is_theirs(path, nearest):
             files[path] = by_place[nearest]
     return Unmeasured(files, shared, loose_tests)
+
+
+def changes_since_base(inputs: Inputs, base: Judged, ran: Collection[str], left_out: Iterable[Job]) -> Unmeasured:
+    """As `unmeasured_changes`, where both file lists are whole."""
+    changed = changed_paths(base.tree, inputs.run.tree)
+    found = unmeasured_changes(changed, changed - base.tree.digests.keys(), ran, left_out, inputs.config)
+    return Unmeasured(*(_still_unmeasured(each, inputs) for each in (found.files, found.shared, found.loose_tests)))
+
+
+def _still_unmeasured(files: FlagsByFile, inputs: Inputs) -> FlagsByFile:
+    """Without the flags that are carried from a build after the base, which had that file as it is now."""
+    now = inputs.run.tree.digests
+    lenders = {flag: inputs.judged[each.id].tree for flag, each in inputs.related.donors.items() if not each.usable}
+
+    def ran_on(flag: str, path: str) -> bool:
+        then = lenders.get(flag)
+        return bool(
+            then and (same_content(then.digests.get(path), now.get(path)) or (then.lacks(path) and path not in now))
+        )
+
+    left = {path: {flag for flag in flags if not ran_on(flag, path)} for path, flags in files.items()}
+    return {path: flags for path, flags in left.items() if flags}
 
 
 def _places(path: str) -> Iterator[_Place]:

@@ -56,16 +56,11 @@ class Command(BaseCommand):
 
     def _add(self, name: str, kind: str, url: str, api_url: str, issuer: str, app_id: str, **_: Any) -> None:
         secret = getpass("Token: ") if sys.stdin.isatty() and not app_id else sys.stdin.read()
-        forge = connections.draft(name, kind, url, secret, api_url, issuer, app_id)
+        forge = connections.connect(name, kind, url, secret, api_url, issuer, app_id)
         try:
-            told = f"Connected {forge.name}. The hub posts as {connections.check_draft(forge)}."
-        except InputError as error:
-            if error.code != "forge_unavailable":
-                raise
-            # A provisioning script may run before the forge is up.
-            told = f"Saved {forge.name} unchecked. {error} Check it with `coverage-hub forge test {forge.name}`."
-        connections.save(forge)
-        self.stdout.write(told)
+            self.stdout.write(f"Connected {forge.name}. The hub posts as {connections.check(forge)}.")
+        except InputError as error:  # A provisioning script may run before the forge is ready, and must go on.
+            self.stderr.write(f"Saved {forge.name}, but it does not work. {error} Check the token, kind and address.")
 
     def _roles(self, name: str, state: str, **_: Any) -> None:
         rosters.switch(_forge(name), on=state == "on")
