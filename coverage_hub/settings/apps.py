@@ -25,6 +25,8 @@ INSTALLED_APPS = [
     "coverage_hub.builds",
     "coverage_hub.forges",
     "coverage_hub.imports",
+    "coverage_hub.insights",
+    "coverage_hub.events",
     "coverage_hub.web",
     "coverage_hub.accounts",
     "coverage_hub.operations",

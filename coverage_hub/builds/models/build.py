@@ -133,6 +133,9 @@ class Result(models.Model):
     running_total = BlobField()  # The merge of the job reports in `summed`, so that a new job is one more merge.
     summed: list[str] = struct_field(list[str], list)
 
+    codeowners = models.CharField(max_length=100, default="")  # See `builds.teams`.
+    new_by_team: dict[str, tuple[int, int]] = struct_field(dict[str, tuple[int, int]], dict)  # New lines, and covered.
+
     tests: Summary | None = struct_field(Summary)
     suite = BlobField()
     timings = BlobField()  # The seconds of its slowest tests.
@@ -282,11 +285,12 @@ class Dependency(models.Model):
 
 
 class Slice(models.Model):
-    """A flag's or a component's part of a build that has ended."""
+    """A flag's, a component's or a team's part of a build that has ended."""
 
     class Kind(models.TextChoices):
         FLAG = "flag"
         COMPONENT = "component"
+        TEAM = "team"
 
     build = models.ForeignKey(Build, models.CASCADE, related_name="slices")
     kind = models.CharField(max_length=10, choices=Kind)

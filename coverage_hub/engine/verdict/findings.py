@@ -118,6 +118,8 @@ class Finding(Struct, frozen=True, omit_defaults=True):
     waivers: tuple[Signature, ...] = ()  # Those that cover it or, unless it is WAIVED, a part of it.
     waived_lines: int = 0  # That part, which `lines` leaves out.
 
+    teams: tuple[str, ...] = ()  # The owners of its files, the one with the most lines first.
+
     @property
     def is_open(self) -> bool:
         """Whether it stands in the way of a pass, unless the gate is informational."""

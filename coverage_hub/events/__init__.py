@@ -1,0 +1,1 @@
+"""Telling teams what happened: signed webhooks and chat hooks."""
