@@ -59,7 +59,12 @@ def panels(badge: Badge, style: Style) -> tuple[Panel, Panel]:
 
 def _text_width(text: str, style: Style) -> int:
     """Close to Verdana's. The SVG fits its text to this, whatever font the reader has."""
-    ems = sum(
-        0.33 if each in "ijltfrI .,:-/" else 1 if each in "mwMW%" or not each.isascii() else 0.62 for each in text
-    )
-    return round(ems * style.font_size * (1.3 if style.capitals else 1))
+    return round(sum(map(_ems, text)) * style.font_size * (1.3 if style.capitals else 1))
+
+
+def _ems(character: str) -> float:
+    if character in "ijltfrI .,:-/":
+        return 0.33
+    if character in "mwMW%@жмфшщыюЖМФШЩЫЮ":
+        return 1
+    return 0.62 if character.isascii() else 0.68 if character.islower() or character.isupper() else 1

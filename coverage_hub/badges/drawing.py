@@ -2,16 +2,21 @@
 
 import io
 import json
+import re
 from collections.abc import Callable
 from functools import lru_cache
 from html import escape
 from typing import NamedTuple
 
+import fontpkg
 from PIL import Image, ImageDraw, ImageFont
 
 from coverage_hub.badges.badge import Badge, Style, panels
 
 _OVERSAMPLING = 4
+
+# The font has Latin, Greek, Cyrillic and punctuation. It would draw any other letter as a box.
+_NOT_IN_FONT = re.compile(r"[^\u0020-\u03e1\u03f0-\u052f\u1e00-\u2064]+")
 
 
 @lru_cache(maxsize=1024)
@@ -35,10 +40,12 @@ def svg(badge: Badge, style: Style) -> bytes:
 
 @lru_cache(maxsize=1024)
 def png(badge: Badge, style: Style) -> bytes:
+    badge = badge._replace(label=_NOT_IN_FONT.sub("…", badge.label))
     parts, scale = panels(badge, style), _OVERSAMPLING
     width, height = sum(part.width for part in parts) * scale, style.height * scale
     image, outline = Image.new("RGBA", (width, height)), Image.new("L", (width, height))
-    draw, font = ImageDraw.Draw(image), ImageFont.load_default((style.font_size + 1 + style.capitals) * scale)
+    draw = ImageDraw.Draw(image)
+    font = ImageFont.truetype(fontpkg.path("Noto Sans"), (style.font_size + 1 + style.capitals) * scale)
     for part in parts:
         draw.rectangle((part.left * scale, 0, width, height), part.colour)
         baseline = (style.height // 2 + 4) * scale

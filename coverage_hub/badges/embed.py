@@ -5,19 +5,22 @@ from urllib.parse import quote, urlencode
 
 from django.conf import settings
 
+from coverage_hub.builds.slice_lookup import SliceKey
 from coverage_hub.repos.links import url_of
 from coverage_hub.repos.models import Repository
 
 TITLE = "Coverage Status"
 
 
-def badge_url(repository: Repository, branch: str = "") -> str:
+def badge_url(repository: Repository, branch: str = "", part: SliceKey | None = None, form: str = "svg") -> str:
     token = "" if repository.public else repository.badge_token
-    return f"{settings.HUB_URL}/repos/{repository.slug}/badge.svg{_query(branch=branch, t=token)}"
+    return f"{settings.HUB_URL}/repos/{repository.slug}/badge.{form}{_query(branch, part, token)}"
 
 
-def snippets(repository: Repository, branch: str = "") -> dict[str, str]:
-    image, page = badge_url(repository, branch), url_of(repository) + _query(branch=branch)
+def snippets(
+    repository: Repository, branch: str = "", part: SliceKey | None = None, form: str = "svg"
+) -> dict[str, str]:
+    image, page = badge_url(repository, branch, part, form), url_of(repository) + _query(branch, part)
     return {
         "Markdown": f"[![{TITLE}]({image})]({page})",
         "Textile": f"!{image}({TITLE})!:{page}",
@@ -27,6 +30,7 @@ def snippets(repository: Repository, branch: str = "") -> dict[str, str]:
     }
 
 
-def _query(**fields: str) -> str:
+def _query(branch: str, part: SliceKey | None, token: str = "") -> str:
+    fields = {"branch": branch, **({part.kind: part.name} if part else {}), "t": token}
     query = urlencode({name: value for name, value in fields.items() if value}, quote_via=quote, safe="/")
     return f"?{query}" if query else ""

@@ -7,7 +7,7 @@ from django.views.decorators.http import require_safe
 
 from coverage_hub.badges.badge import STYLES, Badge
 from coverage_hub.badges.drawing import FORMS
-from coverage_hub.builds import refs
+from coverage_hub.builds import refs, slice_lookup
 from coverage_hub.builds.models import Build, Slice
 from coverage_hub.engine.figure import Figure
 from coverage_hub.repos.access import Viewer
@@ -26,7 +26,7 @@ def of_branch(request: HttpRequest, slug: str, form: str) -> HttpResponse:
     repositories = _viewer(request).badge_readable().only(*_REPOSITORY_COLUMNS)
     repository = get_object_or_404(repositories, names__slug=slug.lower())
     measured = refs.branch_figure(repository, request.GET.get("branch", ""))
-    return _answer(request, _badge(request, repository, measured), form)
+    return _answer(request, _badge(request, repository, measured, looks_back=True), form)
 
 
 @require_safe
@@ -41,15 +41,20 @@ def _viewer(request: HttpRequest) -> Viewer:
     return Viewer(request.user, badge_token=request.GET.get("t", ""))
 
 
-def _badge(request: HttpRequest, repository: Repository, measured: tuple[int, Figure] | None) -> Badge:
+def _badge(
+    request: HttpRequest, repository: Repository, measured: tuple[int, Figure] | None, *, looks_back: bool = False
+) -> Badge:
     if measured is None:
         return Badge.of(None, repository)
     build_id, figure = measured
-    for kind in Slice.Kind.values:
-        if name := request.GET.get(kind):
-            part = Slice.objects.filter(build=build_id, kind=kind, name=name).first() if name.isprintable() else None
-            return Badge.of(part.figure.percent, repository, name) if part else Badge.of(None, repository)
-    return Badge.of(figure.percent, repository)
+    if not (key := slice_lookup.named_in(request.GET)):
+        return Badge.of(figure.percent, repository)
+    part = slice_lookup.of_build(build_id, key)
+    # A flag may run only now and then. A component or team that the latest build lacks no longer exists.
+    if not part and looks_back and key.kind == Slice.Kind.FLAG:
+        build = Build.objects.only("repository", "branch").get(pk=build_id)
+        part = slice_lookup.latest(build, key, only_recent=True)
+    return Badge.of(part.figure.percent, repository, key.name) if part else Badge.of(None, repository)
 
 
 def _answer(request: HttpRequest, badge: Badge, form: str) -> HttpResponse:
