@@ -5,6 +5,9 @@ from collections.abc import Collection, Iterable, Sequence
 from itertools import groupby
 from typing import NamedTuple, Protocol, TypeVar
 
+from coverage_hub.engine import wording
+from coverage_hub.engine.figure import Figure
+
 
 class Slot(NamedTuple):
     """What a job is known by from one build to the next."""
@@ -25,6 +28,13 @@ class Slot(NamedTuple):
 def labels(slots: Iterable[Slot]) -> tuple[str, ...]:
     """For a sentence. Shards that share a name are counted."""
     return tuple(slot.label + f" ({count} shards)" * (count > 1) for slot, count in Counter(slots).items())
+
+
+def job_headline(figure: Figure, *, has_base: bool) -> str:
+    """A new or renamed job has nothing to be compared with, though its build is not the first."""
+    if has_base and figure.percent is not None and figure.percent_before is None:
+        return f"{wording.figure(figure.percent, wording.HEADLINE)}%. no earlier job"
+    return figure.headline
 
 
 class Attempted(Protocol):

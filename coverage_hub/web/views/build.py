@@ -1,21 +1,19 @@
-"""A build, however it is reached, and its jobs."""
+"""A build, however it is reached."""
 
-from django.db.models import Q
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
-from coverage_hub.builds import results, waivers
-from coverage_hub.builds.models import Build, Job, ResultSet, Slice, State, Upload
+from coverage_hub.builds import waivers
+from coverage_hub.builds.models import Build, Slice, State, Upload
 from coverage_hub.builds.models.build import NEWEST_FIRST
-from coverage_hub.engine import codec, wording
 from coverage_hub.engine.account import Kind
-from coverage_hub.engine.figure import Figure
 from coverage_hub.web import build_tests, changes, flaky, lookup, query
 from coverage_hub.web.excerpts import Excerpter
 from coverage_hub.web.file_list import file_list
 from coverage_hub.web.files import files_of
 from coverage_hub.web.reasons import reasons
-from coverage_hub.web.views.common import Context, about_build
+from coverage_hub.web.views.common import Context, about_build, progress_of
+from coverage_hub.web.views.job import job as job_page
 
 _EXCERPTS = 5
 _JOBS_PER_PAGE = 20
@@ -50,24 +48,8 @@ def flaky_lines(request: HttpRequest, build_id: int) -> HttpResponse:
 
 
 def job(request: HttpRequest, job_id: int) -> HttpResponse:
-    job = lookup.job(request, job_id)
-    build = job.build
-    compared = job.current and build.shown_state != State.PENDING
-    figure = job.figure if compared else Figure(job.totals, count_branches=build.figure.count_branches)
-    alone = compared and len(build.slots) == 1
-    base_report = _base_report(job) if compared else ""
-    files = files_of(job.report, base_report, build.account if base_report else "", build.config, partial=not alone)
-    context = {
-        "job": job,
-        "compared": compared,
-        "figure": figure,
-        "summary": wording.summary(figure.totals, build.change if alone else None),
-        "changes_url": f"{build.get_absolute_url()}/changes" if build.account else "",
-        "files": file_list(request, files, job) if job.report else None,
-        "progress": _progress(build),
-        "results": _results_of(job) if build.has_results else [],
-    }
-    return render(request, "pages/job.html", about_build(request, build) | context)
+    """Release 0.1.0 had it here."""
+    return job_page(request, job_id)
 
 
 def _page(request: HttpRequest, build: Build, context: Context) -> HttpResponse:
@@ -91,7 +73,7 @@ def _page(request: HttpRequest, build: Build, context: Context) -> HttpResponse:
             build.uploads.filter(state=Upload.State.FAILED, job__isnull=False).values_list("error", flat=True)[:3]
         ),
         "files": file_list(request, files, build) if build.report else None,
-        "progress": _progress(build),
+        "progress": progress_of(build),
     }
     if base and build.account:
         context |= _comparison(base, build)
@@ -115,26 +97,3 @@ def _comparison(base: Build, build: Build) -> Context:
         "excerpts": Excerpter(base, build).of(found.files[:_EXCERPTS]),
         "flaky": flaky.told(build, flipped[:_MOST_FLAKY]),
     }
-
-
-def _results_of(job: Job) -> list[ResultSet]:
-    """Those of its own upload, or else those that came apart under its flag and name."""
-    of_its_slot = results.sets_of(job.build).filter(flag=job.flag, name=job.name).exclude(suite="")
-    apart = of_its_slot.filter(Q(attempt=None) | Q(attempt=job.attempt), upload__job=None)
-    return list(of_its_slot.filter(upload__job=job) or apart[:_JOBS_PER_PAGE])
-
-
-def _base_report(job: Job) -> str:
-    """That of the base's job of the same flag and name, if there is just one."""
-    twins = Job.objects.filter(build=job.build.base_id or 0, current=True, flag=job.flag, name=job.name)
-    reports = list(twins.values_list("report", flat=True)[:2])
-    return reports[0] if len(reports) == 1 else ""
-
-
-def _progress(build: Build) -> str:
-    """Differs whenever a pending build has something new to show."""
-    return (
-        codec.digest(build.slots, build.settled, build.report, build.suite)
-        if build.shown_state == State.PENDING
-        else ""
-    )
