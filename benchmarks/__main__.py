@@ -24,6 +24,7 @@ def main() -> int:
             junit_rows,
             monorepo_rows,
             page_rows,
+            ranking_rows,
             statement_rows,
             upload_rows,
         )
@@ -31,7 +32,7 @@ def main() -> int:
 
         rows = engine_rows.ROWS | upload_rows.ROWS | statement_rows.ROWS | monorepo_rows.ROWS | history_rows.ROWS
         rows |= page_rows.ROWS | first_view_rows.ROWS | junit_rows.ROWS | by_test_rows.ROWS | check_rows.ROWS
-        rows |= import_rows.ROWS
+        rows |= import_rows.ROWS | ranking_rows.ROWS
         options = _options(list(rows))
         inputs = Inputs((options.inputs or Path(scratch, "inputs")).resolve(), options.small)
         results = []

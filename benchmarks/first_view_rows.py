@@ -63,19 +63,25 @@ def _upload(inputs: Inputs, *hubs: LiveHub) -> list[_Page]:
     ]
 
 
-def _first_view(hub: LiveHub, page: _Page) -> Run:
-    """Restarts the hub, and times one request to its last byte. The output is the page's code and list of files."""
+def first_view(hub: LiveHub, address: str) -> Run:
+    """Restarts the hub, and times one request to its last byte."""
     hub.kill(hub.processes[-1])
     hub.serve()
     time.sleep(_SETTLE_SECONDS)
     with closing(HTTPConnection("127.0.0.1", hub.port)) as connection:
         started = time.perf_counter()
-        connection.request("GET", page.address)
+        connection.request("GET", address)
         body = connection.getresponse().read()
         seconds = time.perf_counter() - started
-    tables = _CODE_AND_FILES.findall(body.decode())
+    return Run(seconds, 0, body.decode())
+
+
+def _first_view(hub: LiveHub, page: _Page) -> Run:
+    """The output is the page's code and list of files."""
+    run = first_view(hub, page.address)
+    tables = _CODE_AND_FILES.findall(run.output)
     agree(f"Counting the tables of {page.address}", len(tables), page.tables)
-    return Run(seconds, 0, "".join(tables))
+    return Run(run.seconds, 0, "".join(tables))
 
 
 ROWS = {"first-views": first_views}

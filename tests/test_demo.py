@@ -27,3 +27,5 @@ def test_the_demo_loads_once_and_shows_what_the_hub_is_for(hub):
     failures = hub.http.get(f"/api/v2/builds/{builds[1]['id']}").json()["tests"]["failures"]
     assert [(each["flaky_on"], bool(each["message"])) for each in failures] == [("main", True), (None, True)]
     assert "sample" in hub.http.get(f"/{SLUG}").text.lower()
+    ranked = hub.http.get("/api/v2/ranking", params={"by": "team"}).json()["results"]
+    assert (ranked[0]["name"], len(ranked)) == ("@sample/logistics", 5)

@@ -12,6 +12,7 @@ from coverage_hub.builds import blobs, flakes
 from coverage_hub.builds.failures import failures_of
 from coverage_hub.builds.models import Build, Job, Slice, State, Upload
 from coverage_hub.engine.account import Kind
+from coverage_hub.engine.teams import UNOWNED
 from coverage_hub.engine.testing.changes import MOST_LISTED, Fate
 from coverage_hub.engine.verdict import findings, sentences
 from coverage_hub.engine.verdict.findings import Cause, Finding, Outcome, Rule, first_lines
@@ -113,6 +114,7 @@ class FindingSerializer(Serializer):
         many=True,
         help_text="At most 100 that ran lost lines in the base. If unknown, the removed and newly skipped ones.",
     )
+    teams = texts("The owners of its lines in CODEOWNERS, the one with the most first.")
     causes = serializers.SerializerMethodField(help_text="Those tests in sentences, with which `message` ends.")
     waivers = SignatureSerializer(many=True, help_text="Those that cover it or, unless it is waived, other lines.")
 
@@ -159,7 +161,7 @@ class BaseSerializer(Serializer):
 
 
 class SliceSerializer(FigureSerializer):
-    """A flag's or a component's part of a build."""
+    """A flag's, a component's or a team's part of a build."""
 
     name = CharField()
     verdict = VerdictSerializer(allow_null=True, help_text="Null unless it has a gate.")
@@ -243,6 +245,8 @@ class BuildSerializer(Serializer):
     waivers = serializers.SerializerMethodField(help_text="Those that its findings name.")
     flags = serializers.SerializerMethodField()
     components = serializers.SerializerMethodField()
+    teams = serializers.SerializerMethodField(help_text="The owners in the commit's CODEOWNERS.")
+    unowned = serializers.SerializerMethodField(help_text="The files that it gives to nobody. Null if there are none.")
     tests = serializers.SerializerMethodField(help_text="Null unless test results have been read.")
 
     @extend_schema_field(ResultsSerializer(allow_null=True))
@@ -288,6 +292,16 @@ class BuildSerializer(Serializer):
     @extend_schema_field(SliceSerializer(many=True))
     def get_components(self, build: Build) -> object:
         return _SLICES.to_representation([each for each in build.slices.all() if each.kind == Slice.Kind.COMPONENT])
+
+    @extend_schema_field(SliceSerializer(many=True))
+    def get_teams(self, build: Build) -> object:
+        teams = (each for each in build.slices.all() if each.kind == Slice.Kind.TEAM)
+        return _SLICES.to_representation([each for each in teams if each.name != UNOWNED])
+
+    @extend_schema_field(SliceSerializer(allow_null=True))
+    def get_unowned(self, build: Build) -> object:
+        found = [each for each in build.slices.all() if (each.kind, each.name) == (Slice.Kind.TEAM, UNOWNED)]
+        return next(iter(_SLICES.to_representation(found)), None)
 
 
 # Made once, as making a serializer costs more than using it.

@@ -1,6 +1,19 @@
 from django.urls import URLPattern, URLResolver, include, path, re_path
 
-from api.v2 import baseline, builds, comparisons, docs, files, imported, repositories, routes, testing, uploads, waivers
+from api.v2 import (
+    baseline,
+    builds,
+    comparisons,
+    docs,
+    files,
+    imported,
+    insights,
+    repositories,
+    routes,
+    testing,
+    uploads,
+    waivers,
+)
 from api.v2.management import settings, upkeep
 from api.v2.routes import together
 
@@ -17,6 +30,8 @@ _ROUTES: list[URLPattern | URLResolver] = [
         "repos/<path:slug>",
         together(repositories.get_repository, settings.change_repository, settings.delete_repository),
     ),
+    path("ranking", insights.get_ranking),
+    path("test-first", insights.list_priorities),
     path("branches", repositories.list_branches),
     path("trend", repositories.get_trend),
     path("imported", imported.list_imported_points),

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from django.conf import settings
 from django.utils import timezone
 
-from coverage_hub.builds import assemble, blobs, loading, results, slices
+from coverage_hub.builds import assemble, blobs, loading, results, slices, teams
 from coverage_hub.builds.history import history_around
 from coverage_hub.builds.models import Build, FileRecord, Job, Slice, State
 from coverage_hub.engine import config, verdict
@@ -68,6 +68,8 @@ def evaluate(build: Build, history: Past) -> Outcome:
         *slices.rows(build, Slice.Kind.FLAG, result.flags),
         *slices.rows(build, Slice.Kind.COMPONENT, result.components),
     ]
+    if build.state != State.PENDING:
+        parts += teams.note(build, result.measurement.listing, result.account or Account())
     held_up = any(each.doubt and each.doubt.cause is Cause.MISSING_SOURCES for each in result.findings)
     lacking = changed_sources(inputs).difference(inputs.sources) if held_up else set()
     return Outcome(jobs, parts, slices.file_records(build, result.account or Account()), lacking)

@@ -9,7 +9,7 @@ from django.db import transaction
 from django.db.models import Sum
 from django.utils import timezone
 
-from coverage_hub.builds import blobs, configs, default_branch, results, sources, trees
+from coverage_hub.builds import blobs, configs, default_branch, results, sources, teams, trees
 from coverage_hub.builds.models import Branch, Build, Job, ResultSet, Upload
 from coverage_hub.builds.queue import judge_again
 from coverage_hub.builds.submission import Attachments, Payload
@@ -75,13 +75,16 @@ def _read_coverage(upload: Upload, contexts: Sequence[ReportFile], row: ResultSe
     upload.state, upload.error, upload.unchecked = Upload.State.PROCESSED, "", not tree.whole
     upload.warnings, upload.unmatched = [*payload.warnings, *reading.warnings], reading.unmatched
     upload.warnings += [*(row.warnings if row else ()), *_about_the_setup(build, tree)]
-    upload.ignored = list(filter(configs.likely(build).ignores, report.paths))
+    config = configs.likely(build)
+    upload.ignored = list(filter(config.ignores, report.paths))
     upload.matched = len(report.paths) - len(upload.ignored)
     upload.wanted_sources = _lacking_sources(upload, listing.digests, tree) if payload.sends_sources else {}
     # A retry that gzips its report again has other bytes, and is the same upload.
     job["unpacked_content"] = codec.digest(job["report"], sorted(reading.contents))
     upload.seconds = time.monotonic() - started
-    _conclude(upload, row, **job, totals=report.totals, figure=Figure(report.totals))
+    # This figure is shown until the build ends, so it counts what the build will.
+    measured = report.table.select(config.measures).totals if upload.ignored else report.totals
+    _conclude(upload, row, **job, totals=report.totals, figure=Figure(measured, count_branches=config.count_branches))
 
 
 def give_up(upload: Upload) -> None:
@@ -193,7 +196,8 @@ def _lacking_sources(upload: Upload, paths: Iterable[str], tree: Listing) -> dic
     measured_before = blobs.packed(earlier.report).table.paths if earlier else ()
     measured = dict.fromkeys([*paths, *measured_before])
     beside = unreported.worth_reading(_changed_paths(upload.build, tree, earlier), measured)
-    digests = {path: tree.digests.get(path, "") for path in (*measured, *beside)}
+    codeowners = teams.locate(upload.repository, tree) or ()
+    digests = {path: tree.digests.get(path, "") for path in (*measured, *beside, *codeowners[:1])}
     lacking = sources.lacking(upload.repository_id, filter(None, digests.values()))
     return {path: digest for path, digest in digests.items() if digest in lacking}
 

@@ -1,4 +1,4 @@
-"""The sample's scripted history, as read from story.toml."""
+"""A sample's scripted history, as read from a file beside this one."""
 
 from pathlib import Path
 
@@ -39,5 +39,5 @@ class _Story(Struct):
     commit: list[Step]
 
 
-def steps() -> list[Step]:
-    return toml.decode(Path(__file__).with_name("story.toml").read_bytes(), type=_Story).commit
+def steps(name: str = "story") -> list[Step]:
+    return toml.decode(Path(__file__).with_name(f"{name}.toml").read_bytes(), type=_Story).commit

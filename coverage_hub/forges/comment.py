@@ -84,9 +84,10 @@ def _finding(finding: Finding) -> str:
     if finding.outcome is not Outcome.BROKEN:
         names += f", {sentences.LABELS[finding.outcome].lower()}"
     said = ": ".join(filter(None, [sentences.statement(finding), "" if finding.doubt else sentences.places(finding)]))
-    if accepted := sentences.acceptance(finding, partial(_code, most=MOST_REASON_CHARACTERS)):
+    accepted = sentences.acceptance(finding, partial(_code, most=MOST_REASON_CHARACTERS))
+    if accepted or finding.teams:
         said = f"{said.rstrip('.')}."
-    causes = [accepted, *sentences.causes(finding, _code)]
+    causes = [accepted, sentences.ownership(finding, _code), *sentences.causes(finding, _code)]
     return " ".join(filter(None, [f"{names}:", sentences.functions(finding, _code), _words(said), *causes]))
 
 

@@ -9,7 +9,7 @@ from itertools import islice
 
 from django.conf import settings
 
-from coverage_hub.builds import blobs, facts, sources
+from coverage_hub.builds import blobs, facts, sources, teams
 from coverage_hub.builds.models import Build
 from coverage_hub.engine import unreported
 from coverage_hub.engine.listing import blob_id, md5
@@ -23,7 +23,7 @@ _BATCH = 500
 
 
 def fetch_sources(build: Build, visit: Visit) -> int:
-    """The measured files, their versions in the base, and new files beside them. Returns how many were new."""
+    """Measured files, their versions in the base, new files beside them and CODEOWNERS. Returns how many were new."""
     ours = blobs.listing(build.listing).digests
     measured = set(blobs.packed(build.report).table.paths)
     changed, beside = set[str](), list[str]()
@@ -32,7 +32,8 @@ def fetch_sources(build: Build, visit: Visit) -> int:
         changed = {path for path in measured | measured_before if theirs.get(path) != ours.get(path)}
         beside = unreported.new_files(blobs.listing(base.listing), blobs.listing(build.listing), measured)
     # Should the calls run out, the changed files matter most.
-    paths = [*sorted(changed), *beside, *sorted(measured - changed)]
+    codeowners = teams.locate(build.repository, blobs.listing(build.listing)) or ()
+    paths = [*sorted(changed), *codeowners[:1], *beside, *sorted(measured - changed)]
     stored = _fetch(build, build, {path: ours.get(path, "") for path in paths}, visit)
     if base:
         stored += _fetch(build, base, {path: theirs.get(path, "") for path in sorted(changed)}, visit)

@@ -8,7 +8,7 @@ from django.db import transaction
 
 from coverage_hub.builds import configs
 from coverage_hub.builds.history import entry_of
-from coverage_hub.builds.models import Build, State
+from coverage_hub.builds.models import Build, Slice, State
 from coverage_hub.engine import config
 from coverage_hub.engine.history import BY_RUN
 from coverage_hub.engine.jobs import Slot
@@ -129,7 +129,7 @@ def _statuses(posting: Posting, lookup: Lookup) -> list[Status]:
     gated = config_of(build).gated_scopes
     outcomes |= {f"{NAME}/{name}": overall for name in gated}
     if lookup.is_final:
-        for each in (each for each in (build.slices.all() if gated else ()) if each.scope in gated):
+        for each in (each for each in (build.slices.exclude(kind=Slice.Kind.TEAM) if gated else ()) if each.scope in gated):
             scopes = (each.scope,) if each.verdict and build.verdict is None else (each.scope, "")
             findings = [finding for finding in build.findings if finding.scope in scopes]
             outcomes[f"{NAME}/{each.scope}"] = _judged(each.figure.headline, each.verdict, findings)

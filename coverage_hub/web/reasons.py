@@ -106,7 +106,14 @@ def _causes(build: Build, finding: Finding) -> list[str]:
     def link(name: str) -> str:
         return format_html('<a href="{}"><code>{}</code></a>', url_of_test(build.base or build, name), name)
 
-    return list(map(mark_safe, sentences.causes(finding, partial(format_html, "<code>{}</code>"), link)))
+    def team(name: str) -> str:
+        return format_html('<a href="{}?{}#files">{}</a>', build.get_absolute_url(), urlencode({"team": name}), name)
+
+    told = [
+        *sentences.causes(finding, partial(format_html, "<code>{}</code>"), link),
+        sentences.ownership(finding, team),
+    ]
+    return list(map(mark_safe, filter(None, told)))
 
 
 def _with_places(reason: Reason, finding: Finding) -> Reason:

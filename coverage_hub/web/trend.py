@@ -67,7 +67,7 @@ class Chart:
         self.builds = [point for point in points if isinstance(point, Point)]
         self.has_failures = any(point.failed for point in self.builds)
         values = [_percent(point.figure) if isinstance(point, Point) else point.percent for point in points]
-        ticks = _ticks(min(values), max(values))
+        ticks = round_ticks(min(values), max(values))
         self._low, self._high = ticks[0], ticks[-1]
         self.ticks = [(f"{tick:g}%", self._y(tick)) for tick in ticks]
         self.column = 100 / len(points)
@@ -220,7 +220,7 @@ def _polyline(values: Sequence[float]) -> str:
     return " ".join(f"{n * step:.1f},{50 - 100 * (value - middle) / height:.1f}" for n, value in enumerate(values))
 
 
-def _ticks(low: float, high: float) -> list[float]:
+def round_ticks(low: float, high: float) -> list[float]:
     """Round values that enclose the data and span a point at least, so that noise looks like noise."""
     margin = max(1 - (high - low), 0) / 2
     low, high = max(low - margin, 0), min(high + margin, 100)

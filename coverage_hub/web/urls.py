@@ -1,6 +1,6 @@
 from django.urls import path, re_path
 
-from coverage_hub.web.views import build, comparison, home, repository, source, testing
+from coverage_hub.web.views import build, comparison, home, insights, repository, source, testing
 
 # FORGE/OWNER/NAME, with GitLab's subgroups in the middle.
 _SLUG = r"^(?P<slug>[^/]+(?:/[^/]+){2,})"
@@ -22,6 +22,8 @@ urlpatterns = [
     path("<path:slug>/-/pulls", repository.pull_requests),
     path("<path:slug>/-/waivers", repository.waivers),
     path("<path:slug>/-/tests", testing.of_repository),
+    path("<path:slug>/-/teams", insights.team_table),
+    path("<path:slug>/-/test-first", insights.test_first),
     path("<path:slug>/-/compare", comparison.choose),
     re_path(_SLUG + r"/commit/(?P<sha>[^/]+)$", build.commit),
     re_path(_SLUG + r"/pull/(?P<number>[0-9]{1,10})$", build.pull_request),

@@ -18,6 +18,7 @@ LABELS = {
 
 MOST_FUNCTIONS = 3
 MOST_TESTS = 3
+MOST_TEAMS = 3
 
 _SUBJECTS = {
     Rule.PATCH: "New lines",
@@ -67,9 +68,14 @@ _DOUBTS = {
 
 
 def message(finding: Finding) -> str:
-    """The functions at fault, `statement`, `acceptance` and `causes`. The caller lists or links the lines."""
-    said, told = statement(finding), [*filter(None, [acceptance(finding)]), *causes(finding)]
+    """The functions at fault, `statement`, `acceptance`, `ownership` and `causes`. The caller adds the lines."""
+    said, told = statement(finding), [*filter(None, [acceptance(finding), ownership(finding)]), *causes(finding)]
     return " ".join(filter(None, [functions(finding), f"{said.rstrip('.')}." if told else said, *told]))
+
+
+def ownership(finding: Finding, quote: Callable[[str], str] = "`{}`".format) -> str:
+    """`quote` must keep a forge from taking a name for a mention."""
+    return f"Owned by {wording.some(list(map(quote, finding.teams)), MOST_TEAMS)}." if finding.teams else ""
 
 
 def acceptance(finding: Finding, quote: Callable[[str], str] = str) -> str:

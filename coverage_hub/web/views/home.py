@@ -1,17 +1,32 @@
-"""Lists of repositories."""
+"""Repositories, ranked: all that a visitor may see, an owner's, or a team's."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from django.db.models import F, Q, QuerySet
-from django.db.models.functions import Lower
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from coverage_hub.builds.models import Branch
+from coverage_hub.builds import teams
+from coverage_hub.builds.models import Branch, Build
+from coverage_hub.insights import ranking
+from coverage_hub.insights.ranking import Standing
 from coverage_hub.repos.access import Viewer
 from coverage_hub.repos.models import Repository
-from coverage_hub.web import lookup, query, trend
+from coverage_hub.web import lookup, query
+from coverage_hub.web.daily_chart import DailyChart
+from coverage_hub.web.ranking import Controls, Scale
 from coverage_hub.web.views.common import Context
 
 PER_PAGE = 25
+
+
+class _Row(NamedTuple):
+    repository: Repository
+    standing: Standing | None
+    line: str
+    measured: Build | None
+    latest: Build | None  # Set if it failed, or is not the one that the figures are from.
 
 
 def home(request: HttpRequest) -> HttpResponse:
@@ -20,6 +35,15 @@ def home(request: HttpRequest) -> HttpResponse:
 
 
 def owner(request: HttpRequest, slug: str) -> HttpResponse:
+    repositories, context = of_owner(request, slug)
+    team = teams.named(query.text(request, "team"))
+    context |= _listing(request, repositories, team)
+    if total := ranking.total(repositories, team, context["controls"].days):
+        context |= {"total": total, "chart": DailyChart(total.percents)}
+    return render(request, "pages/home.html", context | {"team": team})
+
+
+def of_owner(request: HttpRequest, slug: str) -> tuple[QuerySet[Repository], Context]:
     """With the repositories of its subgroups."""
     if not slug.isprintable() or len(slug := slug.lower()) > 255:
         raise Http404
@@ -27,17 +51,32 @@ def owner(request: HttpRequest, slug: str) -> HttpResponse:
     can_maintain = Viewer(request.user).maintained_owners().filter(slug=slug).exists()
     if not can_maintain and not repositories.exists():
         raise Http404
-    context = {"owner_slug": slug, "can_add": can_maintain}
-    return render(request, "pages/home.html", context | _listing(request, repositories))
+    return repositories, {"owner_slug": slug, "can_add": can_maintain}
 
 
-def _listing(request: HttpRequest, repositories: QuerySet[Repository]) -> Context:
-    search = query.text(request, "q")
-    page = query.page(request, repositories.filter(slug__icontains=search).order_by(Lower("slug")), PER_PAGE)
+def _listing(request: HttpRequest, repositories: QuerySet[Repository], team: str = "") -> Context:
+    controls = Controls.of(request)
+    found = repositories.filter(slug__icontains="".join(controls.search.split()))  # Pages write "acme / shop".
+    page = query.page(
+        request, ranking.rank_repositories(found, team, controls.days, controls.sort, controls.show), PER_PAGE
+    )
     shown = list(page)
-    branches = Branch.objects.filter(repository__in=shown, name__in={each.default_branch for each in shown})
-    branches = branches.filter(name=F("repository__default_branch")).select_related("measured")
-    measured = {branch.repository_id: branch.measured for branch in branches}
-    sparklines = trend.sparklines(shown)
-    rows = [(each, measured.get(each.pk), sparklines.get(each.pk)) for each in shown]
-    return {"search": search, "page": page, "rows": rows}
+    standings = {pk: Standing.of(each) for pk, each in ranking.repository_rollups(shown, team, controls.days).items()}
+    scale = Scale(standings.values())
+    return {"controls": controls, "page": page, "rows": list(_rows(shown, standings, scale)), "scale": scale}
+
+
+def _rows(repositories: list[Repository], standings: dict[int, Standing], scale: Scale) -> Iterator[_Row]:
+    branches = Branch.objects.filter(repository__in=repositories, name=F("repository__default_branch"))
+    columns = [f"latest__{name}" for name in ("state", "settled", "verdict", "findings")]
+    branches = branches.select_related("measured", "latest").only(
+        "repository", "measured__created_at", "measured__committed_at", *columns
+    )
+    by_repository = {branch.repository_id: branch for branch in branches}
+    for repository in repositories:
+        standing, branch = standings.get(repository.pk), by_repository.get(repository.pk)
+        measured, latest = (branch.measured, branch.latest) if branch else (None, None)
+        has_passed = latest and latest.verdict and latest.verdict.passed
+        yield _Row(
+            repository, standing, scale.line(standing) if standing else "", measured, None if has_passed else latest
+        )

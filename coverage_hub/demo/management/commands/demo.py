@@ -18,6 +18,8 @@ from coverage_hub.work.tasks import BUILDS
 SLUG = "sample/coverage-hub/bookshop"
 BETWEEN_COMMITS = timedelta(hours=23)
 
+_NEIGHBOURS = ("warehouse", "storefront")  # So that there is something to rank, and teams that span repositories.
+
 
 class Tip(NamedTuple):
     sha: str
@@ -25,22 +27,29 @@ class Tip(NamedTuple):
 
 
 class Command(BaseCommand):
-    help = "Load the sample repository, unless it is there."
+    help = "Load the sample repositories, unless they are there."
 
     @transaction.atomic
     def handle(self, *args: Any, **options: Any) -> None:
         if naming.find(SLUG):
             return
-        repository = naming.add(SLUG, public=True, sample=True)
-        steps, tips = story.steps(), {"main": Tip("", {})}
-        for run, step in enumerate(steps, 1):
-            parent = tips.get(step.branch, tips["main"])
-            files = step.apply(tips[step.merges].files if step.merges else parent.files)
-            tips[step.branch] = tip = Tip(blob_id(f"commit {run}".encode()), files)
-            origin = Origin(tip.sha, step.branch, str(run), step.pull_request)
-            moment = timezone.now() - BETWEEN_COMMITS * (len(steps) - run)
-            _run_ci(repository, origin, _facts(step, tip, parent, moment), step, files)
-            _backdate(repository, origin, moment)
+        _play(SLUG, story.steps(), BETWEEN_COMMITS)
+        for name in _NEIGHBOURS:
+            _play(f"{naming.owner_slug(SLUG)}/{name}", story.steps(name), 5 * BETWEEN_COMMITS)
+
+
+def _play(slug: str, steps: list[story.Step], between_commits: timedelta) -> None:
+    if naming.find(slug):
+        return
+    repository, tips = naming.add(slug, public=True, sample=True), {"main": Tip("", {})}
+    for run, step in enumerate(steps, 1):
+        parent = tips.get(step.branch, tips["main"])
+        files = step.apply(tips[step.merges].files if step.merges else parent.files)
+        tips[step.branch] = tip = Tip(blob_id(f"{slug} {run}".encode()), files)
+        origin = Origin(tip.sha, step.branch, str(run), step.pull_request)
+        moment = timezone.now() - between_commits * (len(steps) - run)
+        _run_ci(repository, origin, _facts(step, tip, parent, moment), step, files)
+        _backdate(repository, origin, moment)
 
 
 def _facts(step: story.Step, tip: Tip, parent: Tip, moment: datetime) -> Facts:
