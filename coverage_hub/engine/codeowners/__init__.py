@@ -7,6 +7,7 @@ from coverage_hub.engine.codeowners.gitea import GiteaReader
 from coverage_hub.engine.codeowners.github import GitHubReader
 from coverage_hub.engine.codeowners.gitlab import GitLabReader
 from coverage_hub.engine.codeowners.owners import Owners
+from coverage_hub.engine.codeowners.reader import Reader
 from coverage_hub.engine.limits import MEGABYTE
 
 __all__ = ["MAX_BYTES", "Dialect", "Owners", "locate", "parse"]
@@ -26,7 +27,11 @@ _PLACES = {
     Dialect.GITLAB: ("CODEOWNERS", "docs/CODEOWNERS", ".gitlab/CODEOWNERS"),
     Dialect.GITEA: ("CODEOWNERS", "docs/CODEOWNERS", ".gitea/CODEOWNERS", ".forgejo/CODEOWNERS"),
 }
-_READERS = {Dialect.GITHUB: GitHubReader, Dialect.GITLAB: GitLabReader, Dialect.GITEA: GiteaReader}
+_READERS: dict[Dialect, type[Reader]] = {
+    Dialect.GITHUB: GitHubReader,
+    Dialect.GITLAB: GitLabReader,
+    Dialect.GITEA: GiteaReader,
+}
 
 
 def locate(paths: Container[str], dialect: Dialect | None) -> tuple[str, Dialect] | None:

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from coverage_hub.engine.codeowners.reader import LineError, Reader, Rule, checked, is_name, quoted
+from coverage_hub.engine.codeowners.reader import Reader, checked, is_name, quoted
+from coverage_hub.engine.codeowners.rule import LineError, Rule
 
 _WORD = re.compile(r"#.*|(?:\\.|[^\s\\#])+")
 _OWNER = re.compile(r"@[\w.-]+(?:/[\w.-]+)?", re.ASCII)

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 
 from coverage_hub.engine.codeowners import globs
-from coverage_hub.engine.codeowners.reader import EMAIL, LineError, Reader, Rule, is_name, quoted, split
+from coverage_hub.engine.codeowners.reader import EMAIL, Reader, is_name, quoted, split
+from coverage_hub.engine.codeowners.rule import LineError, Rule
 
 _OWNER = re.compile(rf"@[\w-]+(?:/[\w.-]+)?|{EMAIL}", re.ASCII)
 
@@ -25,7 +26,7 @@ def _expression(pattern: str) -> str:
         raise LineError("GitHub does not support ! before a pattern; list the path with no owner instead")
     if pattern.startswith("\\#"):
         raise LineError(r"GitHub does not support \# at the start of a pattern")
-    if "[" in re.sub(r"\\.", "", pattern):
+    if {"[", "]"} & set(re.sub(r"\\.", "", pattern)):
         raise LineError(r"GitHub does not support character ranges; write \[ and \] for brackets in a name")
     if pattern == "/":
         raise LineError("the pattern / matches no file; write * for every file")

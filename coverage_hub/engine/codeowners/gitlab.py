@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 
 from coverage_hub.engine.codeowners import globs
-from coverage_hub.engine.codeowners.reader import EMAIL, LineError, Reader, Rule, is_name, quoted, split
+from coverage_hub.engine.codeowners.reader import EMAIL, Reader, is_name, quoted, split
+from coverage_hub.engine.codeowners.rule import LineError, Rule
 
 _HEADING = re.compile(r"\^?\[(?P<name>[^\]]*)\](?:\[[\d\s]*\])?(?P<owners>\s[\w\s@./+-]*)?")
 _OWNER = re.compile(rf"@\w[\w.-]*(?:/\w[\w.-]*)*|{EMAIL}", re.ASCII)

@@ -2,11 +2,12 @@
 
 import re
 
-from coverage_hub.engine.codeowners.reader import LineError
+from coverage_hub.engine.codeowners.rule import LineError
 
 _ANY_FOLDERS = "(?:/[^/]+)*"
 _ANY_TEXT = "[^/]*"
-_TOKEN = re.compile(r"\*+|\[[!^]?+(?:\\.|[^\\\]])*+\]|\\.|.")
+_LEADING_WILDCARDS = re.compile(rf"(?:{re.escape(_ANY_FOLDERS)})+(?:/{re.escape(_ANY_TEXT)}(?=[^/]))?")
+_TOKEN = re.compile(r"\*+|\[[!^]?+(?:\\.|[^\\\]])*+\]|\\.|[^\\]")
 _RANGE = re.compile(r"(\\?.)(?:-(\\?.))?")
 
 
@@ -14,14 +15,14 @@ def expression(segments: list[str], ending: str) -> str:
     """`segments` start at the root. One that is `**` stands for any number of folders, unless it is the last."""
     *folders, last = segments
     body = "".join(_ANY_FOLDERS if each == "**" else "/" + _segment(each) for each in folders) + "/" + _segment(last)
-    if body.startswith(_ANY_FOLDERS):
-        # A search skips ahead by itself. Without their leading wildcards, RE2 merges rules that start alike.
-        return body.removeprefix(_ANY_FOLDERS).removeprefix("/" + _ANY_TEXT) + ending
+    # A search skips ahead by itself. Without their leading wildcards, RE2 merges rules that start alike.
+    if skipped := _LEADING_WILDCARDS.match(body):
+        return body[skipped.end() :] + ending
     return "^" + body + ending
 
 
 def _segment(glob: str) -> str:
-    return "".join(map(_token, _TOKEN.findall(glob)))
+    return "".join(_token(token[0]) for token in _TOKEN.finditer(glob))
 
 
 def _token(token: str) -> str:

@@ -2,7 +2,7 @@
 
 from functools import lru_cache
 
-from coverage_hub.engine.codeowners.reader import Rule
+from coverage_hub.engine.codeowners.rule import Rule, options
 from coverage_hub.engine.limits import MEGABYTE
 
 _MAX_MEMORY = 128 * MEGABYTE
@@ -16,26 +16,25 @@ class Owners:
 
         self.problems = problems
         self._root = root
-        options = re2.Options()
-        options.log_errors = False
-        options.max_mem = _MAX_MEMORY
-        self._expressions = re2.Set.SearchSet(options)
         # A pattern that a section repeats replaces the earlier one, even if that was an exclusion.
         by_expression: dict[str, dict[str, Rule]] = {}
         for rule in rules:
             by_expression.setdefault(rule.expression, {})[rule.section] = rule
-        self._rules = []
-        for expression, sections in by_expression.items():
-            try:
+        self._rules = [list(sections.values()) for sections in by_expression.values()]
+        self._expressions = re2.Set.SearchSet(options(_MAX_MEMORY))
+        try:
+            for expression in by_expression:
                 self._expressions.Add(expression)
-            except re2.error:
-                continue
-            self._rules.append(list(sections.values()))
-        self._expressions.Compile()
+            self._expressions.Compile()
+        except re2.error:
+            self.problems.append("the patterns are too large to match, so the file is not used")
+            self._rules = []
         self._owners = lru_cache(maxsize=16_384)(self._combine)
 
     def of(self, path: str) -> tuple[str, ...]:
         """The path's owners, sorted and in lower case."""
+        if not self._rules:
+            return ()
         matches = self._expressions.Match((self._root + path).encode(errors="replace"))
         return self._owners(tuple(matches)) if matches else ()
 

@@ -1,29 +1,16 @@
-"""What the three dialects share: each turns lines into rules of one form."""
+"""What the three dialects share in turning lines into rules."""
 
 import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from dataclasses import dataclass
+
+from coverage_hub.engine.codeowners.budget import Budget
+from coverage_hub.engine.codeowners.rule import LineError, Rule
 
 MAX_PROBLEMS = 50
 MAX_NAME = 255
 MAX_PATTERN = 1024
 EMAIL = r"[\w.+'%-]+@[\w-]+(?:\.[\w-]+)+"
-
-
-@dataclass(frozen=True)
-class Rule:
-    """A path gets the owners of the last rule that matches it in each section, unless a rule there excludes it."""
-
-    line: int
-    expression: str  # RE2 searches the path for this.
-    owners: tuple[str, ...] = ()
-    section: str = ""
-    excludes: bool = False
-
-
-class LineError(Exception):
-    """Skips the line, and says why."""
 
 
 class Reader(ABC):
@@ -35,13 +22,22 @@ class Reader(ABC):
         self.line = 0
 
     def read(self, text: str) -> None:
+        budget = Budget()
         for line in map(str.strip, re.split(r"\r\n?|\n", text)):
             self.line += 1
-            if line and not line.startswith("#"):
-                try:
-                    self.rules += self.rules_of(line)
-                except LineError as error:
-                    self.note(str(error))
+            if not line or line.startswith("#"):
+                continue
+            if budget.is_spent:
+                self.problems.append(f"line {self.line}: the file has too many patterns, so the rest is not read")
+                break
+            try:
+                rules = list(self.rules_of(line))
+                for rule in rules:
+                    budget.charge(rule)
+            except LineError as error:
+                self.note(str(error))
+            else:
+                self.rules += rules
 
     @abstractmethod
     def rules_of(self, line: str) -> Iterable[Rule]: ...
