@@ -75,6 +75,7 @@ class Job:
                 target=self.fields.get("target"),
                 branch=self.fields.get("branch", ""),
             )
+            self._describe_head(self.git)
             changes = _changes(self.git, history.listed, self.commit.sha) if history.listed else None
             document |= changes or {"files_since": "", "files": self.sources.files}
             document["modified"] = self.sources.modified
@@ -107,6 +108,11 @@ class Job:
         named = fields.pop("head", None)
         if len(commit.parents) == 2 and (head := self._merged_head(git, commit, named, detached=not checked_out)):
             fields["head"] = head
+
+    def _describe_head(self, git: Git) -> None:
+        """A merge made for CI has a message that nobody wrote. A shallow clone has its head only after a fetch."""
+        if "pull_request" in self.fields and "head" in self.fields and (sha := git.resolve(self.fields["head"])):
+            self.fields["message"] = git.commit(sha).message[:MAX_MESSAGE]
 
     def _merged_head(self, git: Git, merge: Commit, named: str | None, *, detached: bool) -> str | None:
         """The parent that is a pull request's head. Its own head may be a merge too, as after "Update branch"."""

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from itertools import groupby
 from typing import Any
 
 MAX_LISTED = 200
@@ -22,14 +24,15 @@ def outcome(build: dict[str, Any]) -> str:
 
 
 def describe(build: dict[str, Any]) -> list[str]:
-    listed = build.get("lines") or {}
+    listed, change = build.get("lines") or {}, build.get("change") or {}
+    uncovered = change.get("new_lines", 0) - change.get("new_covered", 0)
     return [
         *verdict(build),
         *(tests(build["tests"]) if build.get("tests") else []),
         *_section("Missing jobs", build["missing_jobs"]),
-        *_section("Uncovered new lines", _places(listed.get("uncovered_new", {}))),
-        *_section("Lines that lost coverage", _places(listed.get("lost", {}))),
-        *_section("Flaky lines, not held against this change", _places(listed.get("flaky", {}))),
+        *_lines("Uncovered new lines", listed.get("uncovered_new", {}), uncovered),
+        *_lines("Lines that lost coverage", listed.get("lost", {}), change.get("lost_lines", 0)),
+        *_lines("Flaky lines, not held against this change", listed.get("flaky", {}), change.get("flaky_lines", 0)),
         *_section("Changed files that no report measures", build.get("unmeasured_files", [])),
     ]
 
@@ -93,10 +96,18 @@ def _test(name: str, details: dict[str, Any]) -> str:
     return f"  {name}{known}: {message}" if message else f"  {name}{known}"
 
 
-def _places(lines: dict[str, list[int]]) -> list[str]:
-    return [f"{path}:{number}" for path, numbers in lines.items() for number in numbers]
+def _lines(title: str, lines: dict[str, list[int]], total: int) -> list[str]:
+    """The hub sends only the first of a large `total`."""
+    places = [f"{path}:{span}" for path, numbers in lines.items() for span in _ranges(numbers)]
+    return _section(title, places, is_cut=total > sum(map(len, lines.values())))
 
 
-def _section(title: str, items: list[str]) -> list[str]:
-    more = ["  ...and more, on the build's page"] if len(items) > MAX_LISTED else []
+def _ranges(numbers: list[int]) -> Iterator[str]:
+    for _, pairs in groupby(enumerate(sorted(numbers)), lambda pair: pair[1] - pair[0]):
+        first, *rest = (number for _, number in pairs)
+        yield f"{first}-{rest[-1]}" if rest else str(first)
+
+
+def _section(title: str, items: list[str], *, is_cut: bool = False) -> list[str]:
+    more = ["  ...and more, on the build's page"] if is_cut or len(items) > MAX_LISTED else []
     return [f"{title}:", *(f"  {item}" for item in items[:MAX_LISTED]), *more] if items else []

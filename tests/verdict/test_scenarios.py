@@ -333,4 +333,4 @@ def test_a_module_that_drops_out_of_the_report_has_lost_its_lines(two_modules):
     done = two_modules.uploader("upload", pull_request=7, wait=True)
     assert done.returncode == 1
     assert "lost_lines: 8 existing lines lost coverage, 0 allowed: src/tax.py:1-8" in done.stdout
-    assert "src/tax.py:8" in done.stdout
+    assert "Lines that lost coverage:\n  src/tax.py:1-8" in done.stdout
