@@ -3,7 +3,7 @@
 from drf_spectacular.utils import inline_serializer
 from msgspec.structs import asdict, replace
 from rest_framework.request import Request
-from rest_framework.serializers import BooleanField, CharField, ChoiceField, IntegerField
+from rest_framework.serializers import BooleanField, CharField, ChoiceField, FloatField, IntegerField
 
 from api.v2 import lookup, paging
 from api.v2.authentication import viewer_of
@@ -12,13 +12,17 @@ from api.v2.forms import RepositoryQuery, optional_text
 from api.v2.routes import Query, reads
 from api.v2.serializers import ChangeSerializer, Serializer, TotalsSerializer, texts
 from coverage_hub.builds import blobs, comparison, refs
+from coverage_hub.builds.caveats import caveats
 from coverage_hub.builds.models import Build
-from coverage_hub.engine import flaky
+from coverage_hub.engine import flaky, shares
 from coverage_hub.engine.account import Account, FileChange, Kind
 from coverage_hub.engine.errors import InputError
 from coverage_hub.engine.figure import Figure
+from coverage_hub.engine.never_ran import Obstacle
 
 _KINDS = [kind.value for kind in Kind]
+_MOST_UNREAD = 1000
+_WARNINGS = "Why either build's lines may mislead, as when it is pending or lacks a job."
 
 
 class ComparisonQuery(Serializer):
@@ -26,6 +30,15 @@ class ComparisonQuery(Serializer):
         required=False, min_value=1, help_text="Any build of the same repository, in place of the base."
     )
     kind = ChoiceField(_KINDS, required=False, help_text="List only lines of this class.")
+    sort = ChoiceField(["path", "effect"], default="path", help_text="With `effect`, the largest either way is first.")
+    limit = paging.limit_field(100, 1000)
+    cursor = paging.cursor_field()
+
+
+class UntestedQuery(Serializer):
+    base = IntegerField(
+        required=False, min_value=1, help_text="Any build of the same repository, in place of the base."
+    )
     limit = paging.limit_field(100, 1000)
     cursor = paging.cursor_field()
 
@@ -59,6 +72,7 @@ class FileChangeSerializer(Serializer):
     after = TotalsSerializer(allow_null=True)
     source_changed = BooleanField()
     unaligned = BooleanField(help_text="It changed, but its source is unknown, so only its totals can be told.")
+    effect = FloatField(help_text="Its share of `change.delta`, in points. The shares of all files add up to that.")
     lines = LineChangeSerializer(many=True, help_text="Unchanged lines are left out.")
 
 
@@ -75,6 +89,7 @@ class ComparisonSerializer(Serializer):
 
     build = IntegerField()
     base = IntegerField(allow_null=True, help_text="Null if the build has not been compared with any.")
+    warnings = texts(_WARNINGS)
     headline = CharField(source="figure.headline")
     before = TotalsSerializer(allow_null=True)
     after = TotalsSerializer(source="figure")
@@ -86,6 +101,41 @@ class ComparisonSerializer(Serializer):
     )
     unmeasured_files = texts("Changed source files that no report mentions.")
     results = FileChangeSerializer(many=True)
+    next = paging.next_field()
+
+
+class UntestedFunctionSerializer(Serializer):
+    """A function that has new or edited lines, and of whose body no line ran."""
+
+    path = CharField()
+    name = CharField(help_text="With the classes and functions around it, as in `Cart.refund`.")
+    first_line = IntegerField()
+    last_line = IntegerField()
+    is_new = BooleanField(help_text="False if it was there before, and was edited.")
+    changed_lines = IntegerField(help_text="Its relevant lines that are new or edited, its header included.")
+    relevant_lines = IntegerField(help_text="Of its body.")
+
+
+class UnreadFileSerializer(Serializer):
+    """A file that may hold such functions, and could not be looked into."""
+
+    path = CharField()
+    why = ChoiceField(
+        [each.value for each in Obstacle],
+        help_text="The hub lacks a version's source; its language has no parser, or that failed; no report names it.",
+    )
+
+
+class UntestedSerializer(Serializer):
+    """The functions that changed between two builds and never ran in the later one."""
+
+    build = IntegerField()
+    base = IntegerField()
+    warnings = texts(_WARNINGS)
+    count = IntegerField(help_text="Functions on all pages.")
+    unread_count = IntegerField(help_text="Unless it is 0, the list may lack functions.")
+    unread_files = UnreadFileSerializer(many=True, help_text="The first 1,000.")
+    results = UntestedFunctionSerializer(many=True, help_text="The longest first.")
     next = paging.next_field()
 
 
@@ -115,21 +165,45 @@ _FlakyPage = paging.page_of(FlakyLineSerializer)
 @reads("Compare a build", ComparisonSerializer, ComparisonQuery)
 def get_comparison(request: Request, build_id: int, query: Query) -> dict[str, object]:
     """With the base that it was judged against, or with any other build. Each line that differs has one class."""
-    viewer = viewer_of(request)
-    build = lookup.build(viewer, build_id)
-    base_id, figure, account = (
-        _against(lookup.build(viewer, query["base"]), build) if "base" in query else _as_judged(build)
-    )
-    page = paging.in_order(request, _of_kind(account, query["kind"]) if "kind" in query else account.files, query)
+    base, build, figure, account = _compared(request, build_id, query)
+    points = {file.path: shares.points_of_file(file, figure) for file in account.files}
+    files = _of_kind(account, query["kind"]) if "kind" in query else account.files
+    if query.get("sort") == "effect":
+        files = sorted(files, key=lambda file: -abs(points[file.path]))
+    page = paging.in_order(request, files, query)
     return {
         "build": build.pk,
-        "base": base_id,
+        "base": base and base.pk,
+        "warnings": caveats(base, build),
         "figure": figure,
         "before": figure.before and replace(figure, totals=figure.before),
         "change": account.change(),
         "effects": account.effects(),
         "unmeasured_files": account.unmeasured_files,
-        "results": [_with_figures(file, figure.count_branches) for file in page.results],
+        "results": [
+            _with_figures(file, figure.count_branches) | {"effect": points[file.path]} for file in page.results
+        ],
+        "next": page.next,
+    }
+
+
+@reads("List the functions that changed and never ran", UntestedSerializer, UntestedQuery)
+def list_untested_functions(request: Request, build_id: int, query: Query) -> dict[str, object]:
+    """Since its base, or any other build. One that only lost coverage, moved or was reformatted has not changed."""
+    base, build, _, account = _compared(request, build_id, query)
+    if not base:
+        raise InputError("no_base", f"Build {build.pk} has not been compared with a base. Give a build's id as `base`.")
+    found = comparison.functions_never_ran(base, build, account)
+    unread = [{"path": path, "why": why.value} for why, paths in found.unread.items() for path in paths]
+    page = paging.in_order(request, found.functions, query)
+    return {
+        "build": build.pk,
+        "base": base.pk,
+        "warnings": caveats(base, build),
+        "count": len(found.functions),
+        "unread_count": len(unread),
+        "unread_files": unread[:_MOST_UNREAD],
+        "results": page.results,
         "next": page.next,
     }
 
@@ -147,13 +221,18 @@ def list_flaky_lines(request: Request, query: Query) -> paging.Page:
     return paging.in_order(request, _flaky_lines(branch.measured) if branch and branch.measured else [], query)
 
 
-def _as_judged(build: Build) -> tuple[int | None, Figure, Account]:
+def _compared(request: Request, build_id: int, query: Query) -> tuple[Build | None, Build, Figure, Account]:
+    viewer = viewer_of(request)
+    build = lookup.build(viewer, build_id)
+    if "base" in query:
+        _require_comparable(base := lookup.build(viewer, query["base"]), build)
+        return base, build, comparison.figure_between(base, build), comparison.between(base, build)
     if build.expired:
         raise Expired
-    return build.base_id if build.change else None, build.figure, blobs.account(build.account)
+    return build.base if build.change else None, build, build.figure, comparison.as_judged(build)
 
 
-def _against(base: Build, build: Build) -> tuple[int, Figure, Account]:
+def _require_comparable(base: Build, build: Build) -> None:
     if base.repository_id != build.repository_id:
         raise InputError("invalid_field", "`base` must be a build of the same repository.")
     for each in (base, build):
@@ -161,7 +240,6 @@ def _against(base: Build, build: Build) -> tuple[int, Figure, Account]:
             raise Expired
         if not each.report:
             raise InputError("no_report", f"Build {each.pk} has no report to compare, as it is {each.shown_state}.")
-    return base.pk, replace(build.figure, before=base.figure.totals), comparison.between(base, build)
 
 
 def _of_kind(account: Account, kind: str) -> list[FileChange]:

@@ -46,6 +46,7 @@ _ROUTES: list[URLPattern | URLResolver] = [
     path("jobs/<int:job_id>/files", files.list_job_files),
     path("jobs/<int:job_id>/file", files.get_job_file),
     path("builds/<int:build_id>/comparison", comparisons.get_comparison),
+    path("builds/<int:build_id>/untested", comparisons.list_untested_functions),
     path("builds/<int:build_id>/flaky", comparisons.list_build_flaky_lines),
     path("flaky", comparisons.list_flaky_lines),
     path("builds/<int:build_id>/waive", waivers.waive),

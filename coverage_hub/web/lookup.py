@@ -7,7 +7,7 @@ from django.http import Http404, HttpRequest
 from django.shortcuts import get_object_or_404
 
 from coverage_hub.builds import refs
-from coverage_hub.builds.models import Build, Job
+from coverage_hub.builds.models import Build, Job, PullRequest
 from coverage_hub.builds.models.build import BEST_FIRST
 from coverage_hub.repos.access import Viewer
 from coverage_hub.repos.models import Owner, Repository
@@ -48,11 +48,23 @@ def job(request: HttpRequest, job_id: int) -> Job:
 
 
 def builds_of_commit(repository: Repository, sha: str) -> list[Build]:
+    """The first ten of `all_builds_of_commit`."""
+    return list(all_builds_of_commit(repository, sha)[:10])
+
+
+def all_builds_of_commit(repository: Repository, sha: str) -> QuerySet[Build]:
     """By a whole or short id, tested itself or as a pull request's head. The best one to show comes first."""
     if not re.fullmatch(r"[0-9a-f]{4,64}", sha := sha.lower()):
+        return repository.builds.none()
+    return refs.at_commit(repository.builds.all(), sha).select_related("repository", "base").order_by(*BEST_FIRST)
+
+
+def newer_builds(*builds: Build) -> list[Build]:
+    """The newest build of each pull request that one of these is an older build of."""
+    if not (numbers := {build.pull_request for build in builds} - {None}):
         return []
-    found = refs.at_commit(repository.builds.all(), sha).select_related("repository", "base")
-    return list(found.order_by(*BEST_FIRST)[:10])
+    pulls = PullRequest.objects.filter(repository=builds[0].repository_id, number__in=numbers).select_related("latest")
+    return [pull.latest for pull in pulls if pull.latest and pull.latest not in builds]
 
 
 def can_maintain(request: HttpRequest, repository: Repository) -> bool:

@@ -72,7 +72,12 @@ def status_icon(build: Build) -> str:
 
 @register.filter
 def subject(build: Build) -> str:
-    return build.message.strip().partition("\n")[0] or f"Commit {short_commit(build)}"
+    """GitHub words the merge that it makes for CI as two commit ids, and names are put in their place."""
+    line = build.message.strip().partition("\n")[0]
+    if merge := re.fullmatch(r"Merge ([0-9a-f]{7})[0-9a-f]{33,} into ([0-9a-f]{7})[0-9a-f]{33,}", line):
+        source = build.pull_request and (build.branch or f"#{build.pull_request}")
+        return f"Merge {source or merge[1]} into {build.target or merge[2]}"
+    return line or f"Commit {short_commit(build)}"
 
 
 @register.filter

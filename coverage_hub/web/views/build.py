@@ -1,5 +1,6 @@
 """A build, however it is reached."""
 
+from django.db.models import QuerySet
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 
@@ -15,6 +16,7 @@ from coverage_hub.web.reasons import reasons
 from coverage_hub.web.views.common import Context, about_build, progress_of
 from coverage_hub.web.views.job import job as job_page
 
+_BUILDS_PER_PAGE = 10
 _EXCERPTS = 5
 _JOBS_PER_PAGE = 20
 _MOST_FLAKY = 8
@@ -26,17 +28,17 @@ def build(request: HttpRequest, build_id: int) -> HttpResponse:
 
 
 def commit(request: HttpRequest, slug: str, sha: str) -> HttpResponse:
-    builds = lookup.builds_of_commit(lookup.repository(request, slug), sha)
-    if not builds:
+    builds = lookup.all_builds_of_commit(lookup.repository(request, slug), sha)
+    if not (best := builds.first()):
         raise Http404
-    return _page(request, builds[0], {"siblings": builds, "siblings_title": "Builds of this commit"})
+    return _page(request, best, _siblings(request, builds, "Builds of this commit"))
 
 
 def pull_request(request: HttpRequest, slug: str, number: str) -> HttpResponse:
     repository = lookup.repository(request, slug)
     found = get_object_or_404(repository.pull_requests.exclude(latest=None), number=int(number))
-    builds = list(repository.builds.filter(pull_request=found.number).order_by(*NEWEST_FIRST)[:10])
-    context = {"pull_request": found, "siblings": builds, "siblings_title": "Builds of this pull request"}
+    builds = repository.builds.filter(pull_request=found.number).order_by(*NEWEST_FIRST)
+    context = {"pull_request": found, **_siblings(request, builds, "Builds of this pull request")}
     return _page(request, lookup.build(request, found.latest_id or 0), context)
 
 
@@ -52,6 +54,10 @@ def job(request: HttpRequest, job_id: int) -> HttpResponse:
     return job_page(request, job_id)
 
 
+def _siblings(request: HttpRequest, builds: QuerySet[Build], title: str) -> Context:
+    return {"siblings": query.page(request, builds, _BUILDS_PER_PAGE, "builds"), "siblings_title": title}
+
+
 def _page(request: HttpRequest, build: Build, context: Context) -> HttpResponse:
     ended = build.shown_state != State.PENDING
     base = build.base if ended else None
@@ -62,11 +68,13 @@ def _page(request: HttpRequest, build: Build, context: Context) -> HttpResponse:
     context |= {
         "ended": ended,
         "base": base,
+        "newer": [] if "pull_request" in context else lookup.newer_builds(build),
         "reasons": reasons(build) if ended else [],
         "waivers": waivers.of_build(build).order_by("-id")[:_MOST_WAIVERS] if build.findings else (),
         "version": waivers.version_of(build),
         "tests": build_tests.card(build),
         "components": components,
+        "teams": [each for each in slices if each.kind == Slice.Kind.TEAM],
         "flags": [each for each in slices if each.kind == Slice.Kind.FLAG],
         "jobs": query.page(request, jobs, _JOBS_PER_PAGE, "jobs"),
         "errors": list(
