@@ -41,9 +41,9 @@ if (wantedPage > 1 && !address.searchParams.has("page")) {
 }
 
 document.addEventListener("keydown", (event) => {
+  if (event.key === "Escape") closeMenus();
   if (event.ctrlKey || event.metaKey || event.altKey || event.target.matches("input, textarea, select")) return;
   if (event.key === "n" || event.key === "p") goToUncovered(event.key === "n");
-  if (event.key === "Escape") closeMenus();
 });
 
 function closeMenus(except) {
@@ -51,6 +51,15 @@ function closeMenus(except) {
 }
 
 document.addEventListener("click", ({ target }) => closeMenus(target.closest(".menu")));
+
+// Typing narrows a long menu, and Enter follows the first link that is left.
+for (const input of document.querySelectorAll("[data-narrows-menu]")) {
+  const links = [...input.closest("nav").querySelectorAll("a")];
+  input.addEventListener("input", () => {
+    for (const link of links) link.hidden = !link.textContent.toLowerCase().includes(input.value.trim().toLowerCase());
+  });
+  input.addEventListener("keydown", ({ key }) => key === "Enter" && links.find((link) => !link.hidden)?.click());
+}
 
 // A page that waits for something says how far it has come, and is loaded again when that changes.
 const progressOf = (page) => page.querySelector("[data-progress]")?.dataset.progress;

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from django.db.models import F
+from django.db.models import F, Q
 from rest_framework.request import Request
 from rest_framework.serializers import BooleanField, CharField, ChoiceField, DateTimeField, IntegerField
 
@@ -12,7 +12,7 @@ from api.v2.authentication import viewer_of
 from api.v2.forms import RepositoryQuery, optional_text
 from api.v2.routes import Query, reads
 from api.v2.serializers import FigureSerializer, PageUrl, Serializer
-from coverage_hub.builds import refs
+from coverage_hub.builds import refs, slice_lookup
 from coverage_hub.builds.models import Branch, Build, Slice
 from coverage_hub.builds.models.build import COUNTS_FOR_BRANCH, DATED_AT, OLDEST_FIRST
 from coverage_hub.engine.errors import InputError
@@ -20,8 +20,8 @@ from coverage_hub.repos.models import Repository, Visibility
 
 
 class RepositoriesQuery(Serializer):
-    owner = optional_text("Such as `github/acme`.")
-    q = optional_text("Only slugs that contain this, in any letter case.")
+    owner = optional_text("Such as `github/acme`. Its subgroups are included.")
+    q = optional_text("Only slugs that contain this, in any letter case. Spaces are ignored.")
     limit = paging.limit_field(100, 1000)
     cursor = paging.cursor_field()
 
@@ -31,16 +31,21 @@ class BranchesQuery(RepositoryQuery):
     cursor = paging.cursor_field()
 
 
+class BranchSearchQuery(BranchesQuery):
+    q = optional_text("Only names that contain this, in any letter case.")
+
+
 class TrendQuery(BranchesQuery):
     branch = optional_text("By default, the default branch.")
     flag = optional_text("This flag's figures in place of the whole.")
     component = optional_text("This component's figures in place of the whole.")
+    team = optional_text("This team's figures in place of the whole: `@acme/payments`, or `unowned`.")
     since = DateTimeField(required=False, help_text="Commits from this time on. A date alone is midnight, UTC.")
     until = DateTimeField(required=False, help_text="Before this time.")
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
-        if attrs["flag"] and attrs["component"]:
-            raise InputError("invalid_field", "Give `flag` or `component`, not both.")
+        if sum(bool(attrs[kind]) for kind in Slice.Kind.values) > 1:
+            raise InputError("invalid_field", "Give only one of `flag`, `component` and `team`.")
         return attrs
 
 
@@ -73,9 +78,11 @@ class BranchSerializer(Serializer):
 @reads("List repositories", paging.page_of(RepositorySerializer), RepositoriesQuery)
 def list_repositories(request: Request, query: Query) -> paging.Page:
     """All that the caller may read, by slug."""
-    found = viewer_of(request).readable().filter(slug__icontains=query["q"])
-    if owner := query["owner"]:
-        found = found.filter(owner__slug=owner.strip("/").lower())
+    found = (
+        viewer_of(request).readable().filter(slug__icontains="".join(query["q"].split()))
+    )  # Pages write "acme / shop".
+    if owner := query["owner"].strip("/").lower():
+        found = found.filter(Q(owner__slug=owner) | Q(owner__slug__startswith=f"{owner}/"))
     page = paging.in_order(request, found.order_by("slug"), query)
     return paging.Page(_with_coverage(page.results), page.next)
 
@@ -86,10 +93,11 @@ def get_repository(request: Request, slug: str) -> dict[str, object]:
     return _with_coverage([lookup.repository(viewer_of(request), slug)])[0]
 
 
-@reads("List branches", paging.page_of(BranchSerializer), BranchesQuery)
+@reads("List branches", paging.page_of(BranchSerializer), BranchSearchQuery)
 def list_branches(request: Request, query: Query) -> paging.Page:
     """The most recently built first."""
     branches = lookup.repository(viewer_of(request), query["repo"]).branches.select_related("measured")
+    branches = branches.filter(name__icontains=query["q"])
     return paging.in_order(request, branches.order_by("-updated_at", "-pk"), query)
 
 
@@ -103,11 +111,10 @@ def get_trend(request: Request, query: Query) -> paging.Page:
     builds = builds.only("commit", "created_at", "committed_at", "figure", *OLDEST_FIRST)
     span = {"at__gte": query.get("since"), "at__lt": query.get("until")}
     builds = builds.filter(**{bound: time for bound, time in span.items() if time})
-    if not (name := query["flag"] or query["component"]):
+    if not (key := slice_lookup.named_in(query)):
         return paging.newest_commit_first(request, builds, query)
 
-    kind = Slice.Kind.FLAG if query["flag"] else Slice.Kind.COMPONENT
-    sliced = builds.filter(slices__kind=kind, slices__name=name).annotate(part=F("slices__figure"))
+    sliced = builds.filter(slices__kind=key.kind, slices__name=key.name).annotate(part=F("slices__figure"))
     page = paging.newest_commit_first(request, sliced, query)
     for build in page.results:
         build.figure = build.part

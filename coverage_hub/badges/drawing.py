@@ -49,7 +49,9 @@ def png(badge: Badge, style: Style) -> bytes:
     for part in parts:
         draw.rectangle((part.left * scale, 0, width, height), part.colour)
         baseline = (style.height // 2 + 4) * scale
-        draw.text((part.centre * scale, baseline), part.text, "white", font, anchor="ms", stroke_width=0.5)
+        fit = min((part.width - style.padding) * scale / (font.getlength(part.text) or 1), 1)  # Widths are estimates.
+        fitted = font.font_variant(size=font.size * fit)
+        draw.text((part.centre * scale, baseline), part.text, "white", fitted, anchor="ms", stroke_width=0.5)
     ImageDraw.Draw(outline).rounded_rectangle((0, 0, width - 1, height - 1), style.radius * scale, fill=255)
     image.putalpha(outline)
     image.reduce(scale).save(output := io.BytesIO(), "PNG", optimize=True)

@@ -1,20 +1,21 @@
 """A repository's overview, and its lists of builds, branches, pull requests and waivers."""
 
 from django.conf import settings
-from django.db.models import QuerySet
+from django.db.models import Case, QuerySet, When
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 
 from coverage_hub import uploader_archive
+from coverage_hub.builds import slice_lookup
 from coverage_hub.builds.default_branch import likely_default_branch
-from coverage_hub.builds.models import Branch, Build, PullRequest
+from coverage_hub.builds.models import Branch, Build, PullRequest, Slice
 from coverage_hub.builds.refs import find_branch
 from coverage_hub.imports import history
 from coverage_hub.repos.models import Repository
 from coverage_hub.web import flaky, lookup, query, treemap, trend
 from coverage_hub.web.files import files_of, trail
 from coverage_hub.web.views import home
-from coverage_hub.web.views.common import Context, about_repository, badge
+from coverage_hub.web.views.common import Context, about_repository, badge_panel
 
 PER_PAGE = 30
 _GLANCE = 8
@@ -45,8 +46,10 @@ def builds(request: HttpRequest, slug: str) -> HttpResponse:
 
 def branches(request: HttpRequest, slug: str) -> HttpResponse:
     repository = lookup.repository(request, slug)
-    page = query.page(request, _branches(repository), PER_PAGE)
-    return render(request, "pages/branches.html", about_repository(request, repository) | {"page": page})
+    search = query.text(request, "q")
+    page = query.page(request, _branches(repository).filter(name__icontains=search), PER_PAGE)
+    context = {"page": page, "search": search}
+    return render(request, "pages/branches.html", about_repository(request, repository) | context)
 
 
 def pull_requests(request: HttpRequest, slug: str) -> HttpResponse:
@@ -62,8 +65,10 @@ def waivers(request: HttpRequest, slug: str) -> HttpResponse:
 
 
 def _overview(request: HttpRequest, repository: Repository) -> HttpResponse:
-    name, build = _branch(request, repository)
-    context = about_repository(request, repository) | badge(repository, name) | _trend(request, repository, name, build)
+    name, branch = _branch(request, repository)
+    build = branch.measured if branch else None
+    context = about_repository(request, repository) | badge_panel(request, repository, name)
+    context |= _trend(request, repository, name, build)
     chosen = name if query.text(request, "branch") else ""
     recent = list(_builds(repository, chosen)[:_GLANCE])
     if not recent and not repository.builds.exists():
@@ -71,6 +76,7 @@ def _overview(request: HttpRequest, repository: Repository) -> HttpResponse:
     context |= {
         "chosen_branch": chosen,
         "likely_default": "" if build or chosen else likely_default_branch(repository),
+        "newer_build": branch.latest if branch and build and branch.latest_id != build.pk else None,
         "builds": recent,
         "branches": list(_branches(repository)[:_GLANCE]),
         "pull_requests": list(_pull_requests(repository).filter(closed=False)[:4]),
@@ -85,21 +91,23 @@ def _overview(request: HttpRequest, repository: Repository) -> HttpResponse:
 def _trend(request: HttpRequest, repository: Repository, branch: str, build: Build | None) -> Context:
     services = history.services_of(repository)
     imported = trend.imported_history(repository, branch, services)
-    context: Context = {"branch": branch, "build": build, "has_imports": bool(imported)}
+    key = slice_lookup.named_in(request.GET)
+    context: Context = {"branch": branch, "build": build, "part": key, "has_imports": bool(imported)}
     if services and not imported and branch == repository.default_branch:
         context["imports_branch"] = history.misplaced_on(repository)
     if not (build or imported):
         return context
-    parts = list(build.slices.order_by("kind", "name")) if build else []
-    part = next((each for each in parts if request.GET.get(each.kind) == each.name), None)
     span = query.choice(request, "range", trend.RANGES)
+    context |= {"parts": slice_lookup.in_use(build) if build else [], "ranges": trend.RANGES, "range": span}
+    part: Slice | None = None
+    if key and build:
+        part = slice_lookup.of_build(build.pk, key) or slice_lookup.latest(build, key)
+    if key and not part:
+        return context
     return context | {
-        "parts": parts,
-        "part": part,
+        "shown_build": part.build if part else build,
         "figure": (part or build).figure if build else None,
         "last_imported": None if build else imported[0].latest("at", "id"),
-        "ranges": trend.RANGES,
-        "range": span,
         "chart": trend.chart(repository, branch, span, part, imported),
     }
 
@@ -133,11 +141,11 @@ def _upload_commands() -> Context:
     return {"upload_command": "\n".join(lines), "curl_command": "\n".join(curl)}
 
 
-def _branch(request: HttpRequest, repository: Repository) -> tuple[str, Build | None]:
-    """The name that the branch has now, and the build that stands for it."""
+def _branch(request: HttpRequest, repository: Repository) -> tuple[str, Branch | None]:
+    """The name that the branch has now, and the branch if it has builds."""
     name = query.text(request, "branch") or repository.default_branch
     branch = find_branch(repository, name)
-    return (branch.name, branch.measured) if branch else (history.present_name(repository, name), None)
+    return (branch.name, branch) if branch else (history.present_name(repository, name), None)
 
 
 def _builds(repository: Repository, branch: str) -> QuerySet[Build]:
@@ -146,7 +154,9 @@ def _builds(repository: Repository, branch: str) -> QuerySet[Build]:
 
 
 def _branches(repository: Repository) -> QuerySet[Branch]:
-    return repository.branches.select_related("measured").order_by("-updated_at")
+    default_first = Case(When(name=repository.default_branch, then=0), default=1)
+    # No index gives this order, and a join would load every branch's build before sorting.
+    return repository.branches.prefetch_related("measured").order_by(default_first, "-updated_at", "-id")
 
 
 def _pull_requests(repository: Repository) -> QuerySet[PullRequest]:
