@@ -72,13 +72,23 @@ def _label(point: Point | ImportedPoint) -> str:
 
 @register.simple_tag(takes_context=True)
 def tile_link(context: template.Context, tile: Tile) -> str:
+    return _linked(context, tile, context["folder"], _MAP)
+
+
+def _linked(context: template.Context, tile: Tile, folder: str, within: Box) -> str:
     """A folder opens in the map, a file in its source, and the tile of small entries in the file list."""
-    path, build, folder = tile.entry.path, context["build"], context["folder"]
+    path, build = tile.entry.path, context["build"]
     if tile.entry.is_folder:
         url = querystring(context, folder=path) + "#map"
     else:
         url = source_url(build, path) if path else f"{build.get_absolute_url()}?view=tree&folder={quote(folder)}#files"
-    return format_html('<a href="{}">{}</a>', url, _tile(tile, folder, context["repository"], _MAP))
+    link = format_html('<a href="{}">{}</a>', url, _tile(tile, folder, context["repository"], within))
+    if not tile.inner:
+        return link
+    # Links cannot nest, so an opened folder's tiles lie over its link.
+    inner = format_html_join("", "{}", ((_linked(context, each, path, tile.box),) for each in tile.inner))
+    layer = '{}<svg x="{}%" y="{}%" width="{}%" height="{}%">{}</svg>'
+    return format_html(layer, link, *(round(each, 2) for each in tile.box), inner)
 
 
 def _tile(tile: Tile, folder: str, repository: Repository, within: Box) -> str:
@@ -88,7 +98,6 @@ def _tile(tile: Tile, folder: str, repository: Repository, within: Box) -> str:
     if tile.inner:
         style, depth = "opened", 0.0
         content = format_html('<text x="10" y="20"><tspan>{}</tspan> {}</text>', name, share)
-        content += format_html_join("", "{}", ((_tile(each, path, repository, box),) for each in tile.inner))
     else:
         style = tone(figure, repository)
         depth = _depth(float(figure.percent or 0), style, repository)
