@@ -14,9 +14,9 @@ from api.v2.errors import Expired
 from api.v2.forms import optional_text
 from api.v2.routes import Query, reads
 from api.v2.serializers import Serializer, TotalsSerializer
-from coverage_hub.builds import blobs, sources
+from coverage_hub.builds import blobs, sources, teams
 from coverage_hub.builds.functions import functions_of
-from coverage_hub.builds.models import Build, Job
+from coverage_hub.builds.models import Build, Job, Slice
 from coverage_hub.engine import config
 from coverage_hub.engine._missed_branches import missed_branches
 from coverage_hub.engine.errors import InputError
@@ -42,6 +42,7 @@ class FilesQuery(Serializer):
     folder = optional_text("Only files under this folder.")
     q = optional_text("Only paths that contain this, in any letter case.")
     component = optional_text("Only the files of this component.")
+    team = optional_text("Only the files of this team: `@acme/payments`, or `unowned`.")
     missed = BooleanField(default=False, help_text="Only files with an uncovered line.")
     sort = ChoiceField([*_ORDERS], default="path", help_text="By path, most missed lines, or lowest percentage.")
     limit = paging.limit_field(10_000, 10_000)
@@ -138,6 +139,11 @@ def _files(build: Build, measured: Build | Job, query: Query) -> list[File]:
         if name not in settings.components:
             raise InputError("not_found", f"This build has no component {name[:100]!r}.")
         table = table.select(settings.components[name].owns)
+    if team := teams.named(query["team"]):
+        if not build.slices.filter(kind=Slice.Kind.TEAM, name=team).exists():
+            reason = "Teams come from CODEOWNERS, once a build has ended."
+            raise InputError("not_found", f"This build has no team {team[:100]!r}. {reason}")
+        table = table.select(teams.files_of(build, team))
     folder, part = f"{query['folder'].strip('/')}/".lstrip("/"), query["q"].casefold()
     files = [
         File(path, totals, totals.percent(settings.count_branches))

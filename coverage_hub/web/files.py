@@ -3,7 +3,7 @@
 import posixpath
 from bisect import bisect_left
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -52,11 +52,27 @@ class Entries:
         running = np.append(0, np.cumsum(files))
         return running[self.ends] > running[self.starts]
 
-    def order(self, sort: str) -> Ints:
-        """Indices, with the end that deserves a look first. Ties stay in the order of their paths."""
-        return np.argsort(self._key(sort), kind="stable")
+    def counting(self, files: Mask, flat: "Entries") -> "Entries":
+        """With each folder's figures made of these files alone."""
 
-    def _key(self, sort: str) -> NDArray[np.generic]:
+        def summed(counts: Ints) -> Ints:
+            running = np.cumsum(np.pad(counts * files[:, np.newaxis], ((1, 0), (0, 0))), axis=0)
+            return np.asarray(running[self.ends] - running[self.starts])
+
+        return replace(self, now=summed(flat.now), before=summed(flat.before))
+
+    def order(self, sort: str) -> Ints:
+        """Indices, with the end that deserves a look first, or the other end if `sort` starts with a minus.
+
+        Entries with no figure to sort by come last either way. Ties stay in the order of their paths.
+        """
+        column, direction = sort.lstrip("-"), -1 if sort.startswith("-") else 1
+        key = self._key(column)
+        if column == "name":
+            return np.argsort(key, kind="stable")[::direction]
+        return np.lexsort((direction * key, ~np.isfinite(key), self.now[:, _RELEVANT] == 0))
+
+    def _key(self, sort: str) -> Ints | NDArray[np.float64]:
         relevant = self.now[:, _RELEVANT]
         match sort:
             case "change":  # Falls, new files, rises, then the rest.
@@ -112,6 +128,11 @@ class Files:
     def has_folder(self, folder: str) -> bool:
         return folder.endswith("/") and len(_rows_under(self.table, folder)) > 0
 
+    def under(self, folder: str) -> Mask:
+        rows, mask = _rows_under(self.table, folder), np.zeros(len(self.table.paths), np.bool_)
+        mask[rows.start : rows.stop] = True
+        return mask
+
     def named(self, part: str) -> Mask:
         part = part.lower()
         return np.fromiter((part in path.lower() for path in self.table.paths), np.bool_)
@@ -135,6 +156,8 @@ class Files:
         return Entries(paths, starts, ends, now, np.array(before).reshape(now.shape), self.config.count_branches)
 
     def _in_component(self, name: str) -> Mask:
+        if name not in self.config.components:
+            return self._among(set())
         return np.fromiter(map(self.config.components[name].owns, self.table.paths), np.bool_)
 
     def _among(self, paths: set[str]) -> Mask:
