@@ -75,7 +75,7 @@ class Marks:
         state += " marked" * is_marked
         return (
             f'<tr{anchor} class="{state}"><td><a href="{href}">{number}</a></td><td>{count}</td>'
-            f"<td>{'+' if added else ''}</td><td>{notes}{html}</td></tr>"
+            f"<td>{'+' if added else ''}</td><td>{html}{notes}</td></tr>"
         )
 
 
@@ -83,7 +83,7 @@ def removed_row(number: int, html: str, change: LineChange | None) -> str:
     """A line that only the base has."""
     was = "" if change is None else f"was {'covered' if change.was_covered else 'uncovered'}"
     note = was and f'<span class="notes"><span class="toned plain">{was}</span></span>'
-    return f'<tr class="gone"><td>{number}</td><td></td><td>&minus;</td><td>{note}{html}</td></tr>'
+    return f'<tr class="gone"><td>{number}</td><td></td><td>&minus;</td><td>{html}{note}</td></tr>'
 
 
 def gap_row(words: str = "") -> str:
