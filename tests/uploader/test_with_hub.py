@@ -62,7 +62,7 @@ def test_waiting_prints_the_uncovered_new_lines_also_into_the_step_summary(proje
     assert done.returncode == 1
     for text in (done.stdout, summary.read_text()):
         assert "0 of 4 new or added lines in 1 file covered. (0.0%)" in text
-        assert all(f"a.py:{line}" in text for line in range(3, 7))
+        assert "Uncovered new lines:\n  a.py:3-6" in text
 
 
 def test_linux_and_windows_jobs_measure_one_file(two_utils, repo):

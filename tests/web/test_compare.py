@@ -9,8 +9,6 @@ from tests.support.clones import lcov
 from tests.support.hubs import SLUG
 from tests.web.site import code, visit
 
-pytestmark = pytest.mark.first_pass_only
-
 
 def compared(hub, base, head):
     return visit(hub, f"/{SLUG}/-/compare", base=base, head=head)
@@ -53,6 +51,7 @@ def test_a_commit_means_its_complete_build_and_any_other_comes_with_a_warning(hu
     assert compared(hub, sha(1), sha(2)).one(".headline").text == "100.0%. remained the same"
 
 
+@pytest.mark.first_pass_only
 def test_files_that_only_the_later_build_ignores_are_not_lost(hub, ci):
     files = {"a.py": code([1]), "gen.py": code([1], "gen")}
     ci.push(files)
@@ -94,6 +93,7 @@ def test_a_name_finds_its_build_and_the_form_keeps_names_that_find_the_same(hub,
         assert f"is named “{name}”" in compared(hub, "main", name)
 
 
+@pytest.mark.first_pass_only
 def test_a_file_whose_branches_alone_changed_is_listed(hub, ci, repo):
     def push(*taken):
         branches = "".join(f"BRDA:9,0,{n},{count}\n" for n, count in enumerate(taken))
@@ -114,6 +114,7 @@ def test_a_file_whose_branches_alone_changed_is_listed(hub, ci, repo):
         ]
 
 
+@pytest.mark.first_pass_only
 def test_the_file_that_moved_the_total_most_comes_first_with_its_share(hub, ci, repo):
     small = [f"a{n:02}.py" for n in range(12)]
     base = ci.push({path: code([1, 0], path[:3]) for path in small} | {"z.py": code([0] * 76, "z")})
@@ -130,6 +131,7 @@ def test_the_file_that_moved_the_total_most_comes_first_with_its_share(hub, ci, 
     assert sum(each["effect"] for each in files) == pytest.approx(38)
 
 
+@pytest.mark.first_pass_only
 def test_a_comparison_opens_a_source_with_its_own_marks(hub, ci):
     for hits in ([1, 1, 1], [1, 0, 1], [1, 0, 1]):
         ci.push({"a.py": code(hits), "test.py": (str(ci.tip), None)})
