@@ -59,7 +59,7 @@ def note(build: Build, files: Listing, account: Account) -> list[Slice]:
     return [Slice(build=build, kind=Slice.Kind.TEAM, name=name, figure=figure) for name, figure in figures.items()]
 
 
-@lru_cache(maxsize=32)
+@lru_cache(maxsize=8)  # The automaton of a large file takes many megabytes.
 def _owners(repository_id: int, stored: str) -> Owners:
     dialect, _, digest = stored.partition(":")
     return codeowners.parse(sources.load(repository_id, [digest]).get(digest, b""), Dialect(dialect))

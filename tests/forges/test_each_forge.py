@@ -130,7 +130,8 @@ def test_the_upload_of_a_replaced_head_comes_last_and_changes_nothing(shop, forg
 @on_gitea
 def test_names_stay_text_when_gitea_renders_the_comment(shop, forge):
     names = ["@acme.py", "#1 **b** :tada:.py", "a`b``<img src=x>.py", "[x](y) www.example.invalid.py", "x\n# y.py"]
-    shop.start({".coverage-hub.toml": '[components."@acme <i>"]\npaths = ["@*"]\n[components."@acme <i>".gate]\n'})
+    config = '[components."@acme <i>"]\npaths = ["@*"]\n[components."@acme <i>".gate]\n'
+    shop.start({".coverage-hub.toml": config, "CODEOWNERS": ".* @acme\n"})
     number = shop.propose({name: numbered(4, f"v{n}") for n, name in enumerate(names)})
     shop.report(COVERED | {name: hit(4) for name in names}, pull_request=number, run="@acme](x)")
 
@@ -138,6 +139,7 @@ def test_names_stay_text_when_gitea_renders_the_comment(shop, forge):
     page = forge.server.call("POST", "/markdown", Text=comment.body, Mode="comment", Context=forge.path)
     assert set(re.findall(r"<(\w+)", page)) <= {"h3", "p", "strong", "blockquote", "ul", "li", "code", "a", "sub"}
     assert all(link.startswith(shop.hub.url) for link in re.findall('href="([^"]*)"', page))
+    assert re.search("Owned by <code[^>]*>@acme</code>", page)
     for name in ("@acme.py", "#1 **b** :tada:.py", "a`b``&lt;img src=x&gt;.py"):
         assert f">{name}</code>" in page
 
