@@ -9,7 +9,18 @@ from allauth.socialaccount.providers.openid_connect import views as oidc
 from django.urls import path
 
 from coverage_hub.accounts import links
-from coverage_hub.accounts.views import audit, builds, link, personal_tokens, providers, settings, slugs, users, waivers
+from coverage_hub.accounts.views import (
+    audit,
+    builds,
+    hooks,
+    link,
+    personal_tokens,
+    providers,
+    settings,
+    slugs,
+    users,
+    waivers,
+)
 from coverage_hub.accounts.views.providers import calling_out
 
 login = account.LoginView.as_view(extra_context={"administrators": links.administrators})
@@ -38,5 +49,6 @@ urlpatterns = [
     path("builds/<int:build_id>/waive", waivers.waive, name="waive"),
     path("waivers/<int:waiver_id>/withdraw", waivers.withdraw, name="withdraw_waiver"),
     path("<path:slug>/-/settings", settings.settings_page, name="settings"),
+    path("<path:slug>/-/hooks", hooks.hooks_page, name="hooks"),
     path("<path:slug>/-/setup", settings.setup, name="setup"),
 ]

@@ -6,3 +6,6 @@ build_changed = Signal()
 
 # Sent with `build`, inside the transaction that deletes it and just before it goes.
 build_deleted = Signal()
+
+# Sent with `waiver` and `build`, inside the transaction that grants it. The build still has the findings it waives.
+waiver_granted = Signal()

@@ -10,6 +10,7 @@ from django.utils import timezone
 from coverage_hub.builds import blobs, evaluation
 from coverage_hub.builds.models import Build, State, Waiver
 from coverage_hub.builds.queue import judge_again
+from coverage_hub.builds.signals import waiver_granted
 from coverage_hub.builds.submission import prose
 from coverage_hub.engine import codec
 from coverage_hub.engine.errors import InputError
@@ -68,6 +69,7 @@ def grant(build: Build, signer: Signer, reason: str, *, seen: str | None = None)
         with audit.acting(audit.Actor(row.by, audit.Way(signer.way))):
             audit.record("waiver.granted", repository, waiver=row.pk, build=build.number, reason=reason)
         judge_again(Build.objects.filter(pk__in=[build.pk, *_held_up(row, build.base)]))
+        waiver_granted.send(Waiver, waiver=row, build=build)
     return row
 
 

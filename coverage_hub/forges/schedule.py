@@ -2,6 +2,7 @@
 
 from django.db import transaction
 from django.db.models import QuerySet
+from django.dispatch import Signal
 
 from coverage_hub.builds.models import Build
 from coverage_hub.builds.submission import MOST_NUMBER
@@ -13,6 +14,9 @@ from coverage_hub.repos.models import Repository
 from coverage_hub.work import tasks
 
 ERRANDS = (Link, Lookup, Posting, Conversation, Roster)
+
+# Sent with `build`, under the repository's lock, when its lookup has ended and left its result final.
+lookup_ended = Signal()
 
 
 def on_build_changed(build: Build, **_: object) -> None:
@@ -54,8 +58,9 @@ def _drop_head(build: Build) -> None:
 
 def after_lookup(lookup: Lookup) -> None:
     tasks.request(_postings_of(lookup.build))
-    if Lookup.objects.select_related("build").get(pk=lookup.pk).is_final:
+    if (ended := Lookup.objects.select_related("build").get(pk=lookup.pk)).is_final:
         tasks.request(conversation_of(lookup.build))
+        lookup_ended.send(Lookup, build=ended.build)
 
 
 @transaction.atomic

@@ -13,6 +13,7 @@ from django.utils.crypto import constant_time_compare
 from django.views.decorators.http import require_safe
 
 from coverage_hub.builds.models import Build, Upload
+from coverage_hub.events.models import Delivery
 from coverage_hub.forges.models import Conversation, Forge, Posting
 from coverage_hub.operations.models import HubState
 from coverage_hub.operations.stuck import stuck_lanes
@@ -88,6 +89,9 @@ def _deliveries() -> Iterator[str]:
     yield _gauge("delivery_failures", "Statuses and comments whose last delivery failed.", counts, by="state")
     failing = {"": Forge.objects.filter(failures__gt=0).count()}
     yield _gauge("forges_failing", "Forges that were down or out of requests when last called.", failing)
+    states = (Delivery.State.WAITING, Delivery.State.FAILED)
+    undelivered = {state.value: Delivery.objects.filter(state=state).count() for state in states}
+    yield _gauge("undelivered_events", "Events in the log that have not reached their hook.", undelivered, by="state")
 
 
 def _spread(name: str, meaning: str, seconds: list[float]) -> str:

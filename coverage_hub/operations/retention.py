@@ -17,6 +17,7 @@ from coverage_hub.builds.models import Branch, Build, Dependency, Finish, Flake,
 from coverage_hub.builds.models.build import UNSWEPT
 from coverage_hub.builds.models.testing import WITH_MESSAGES
 from coverage_hub.engine import codec
+from coverage_hub.events.models import Delivery
 from coverage_hub.operations import garbage
 from coverage_hub.operations.models import HubState
 from coverage_hub.repos.models import Repository
@@ -51,6 +52,7 @@ def clean_up() -> dict[str, int]:
         "sources": sum(map(garbage.collect_sources, repositories)),
         "blobs": garbage.collect_blobs(),
         "finish calls": Finish.objects.filter(created_at__lt=now - settings.BUILD_DEADLINE).delete()[0],
+        "deliveries": _expire_deliveries(),
         "sessions": Session.objects.filter(expire_date__lt=now).delete()[0],
     }
     HubState.objects.update(cleaned_at=timezone.now(), cleanup_due_at=now + _EVERY)
@@ -75,6 +77,13 @@ def _expire_messages() -> int:
         return 0
     old = ResultSet.objects.filter(WITH_MESSAGES, upload__created_at__lt=timezone.now() - settings.KEEP_TEST_MESSAGES)
     return sum(batch.update(messages=None) for batch in _draining(old))
+
+
+def _expire_deliveries() -> int:
+    if settings.KEEP_DELIVERIES is None:
+        return 0
+    old = Delivery.objects.filter(created_at__lt=timezone.now() - settings.KEEP_DELIVERIES)
+    return sum(batch.delete()[0] for batch in _draining(old.exclude(state=Delivery.State.WAITING)))
 
 
 def _expire_builds(repository_id: int) -> int:

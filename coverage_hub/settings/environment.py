@@ -3,6 +3,7 @@
 import os
 import re
 from datetime import timedelta
+from ipaddress import IPv4Network, IPv6Network, ip_network
 from typing import NoReturn
 
 
@@ -41,3 +42,15 @@ def seconds(name: str, default: float) -> timedelta:
 def days_kept(name: str, default: int) -> timedelta | None:
     value = matching(name, "[0-9]{1,5}|forever", f"a number of days, such as {default}, or `forever`", str(default))
     return None if value == "forever" else timedelta(days=int(value))
+
+
+def hosts_and_networks(name: str) -> list[str | IPv4Network | IPv6Network]:
+    def parsed(entry: str) -> str | IPv4Network | IPv6Network:
+        if re.fullmatch(r"([a-z0-9_-]+\.)*[a-z][a-z0-9_-]*", entry):
+            return entry
+        try:
+            return ip_network(entry)
+        except ValueError as error:
+            refuse(name, f"must list host names and networks, like chat.example.com,10.2.0.0/16 ({error})")
+
+    return list(map(parsed, text(name).lower().replace(",", " ").split()))

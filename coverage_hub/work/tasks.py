@@ -21,7 +21,7 @@ from coverage_hub.work.restarts import keep_running
 if TYPE_CHECKING:
     from coverage_hub.work.models import Work
 
-BUILDS, FORGES = "builds", "forges"
+BUILDS, FORGES, EVENTS = "builds", "forges", "events"
 
 SWEEP_SECONDS = 1
 TURN_SECONDS = 5  # How long a task keeps its process before another lane may have it.
@@ -39,7 +39,7 @@ app.add_defaults(
         "broker_transport_options": {"socket_connect_timeout": 1, "socket_timeout": 5, "ack_emulation": False},
         # Celery's default for rediss:// is to take any certificate.
         "broker_use_ssl": settings.REDIS_URL.startswith("rediss:") and {"ssl_cert_reqs": ssl.CERT_REQUIRED},
-        "task_queues": [Queue(lane, routing_key=lane) for lane in (BUILDS, FORGES)],
+        "task_queues": [Queue(lane, routing_key=lane) for lane in (BUILDS, FORGES, EVENTS)],
         "task_default_queue": BUILDS,
         "task_ignore_result": True,
         "task_publish_retry": False,

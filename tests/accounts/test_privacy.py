@@ -26,6 +26,7 @@ from django.utils.http import urlencode
 from django.utils.regex_helper import normalize
 
 from coverage_hub.builds.models import Build, Job
+from coverage_hub.events import hooks
 from coverage_hub.repos import tokens
 from coverage_hub.repos.models import GroupMember, Member, Repository
 from tests.support.client import sha
@@ -60,9 +61,10 @@ ABOUT_NO_REPOSITORY = (
     "upload/",
     "webhook/",
 )
-FOR_MAINTAINERS = r"/-/(settings|setup|forge)$|^admin/|^api/v2/(settings|members|tokens|audit|forges|users)"
+FOR_MAINTAINERS = r"/-/(settings|setup|forge|hooks)$|^admin/|^api/v2/(settings|members|tokens|hooks|audit|forges|users)"
 # The management API refuses a field that it does not know, before it looks anything up.
 BODIES = {
+    "api/v2/hooks": {"url": "http://127.0.0.1/"},
     "api/v2/members": {"username": "stranger", "role": "maintainer"},
     "api/v2/repos": {"slug": SLUG},
     "api/v2/repos/<path:slug>": {"visibility": "public"},
@@ -100,6 +102,7 @@ def world(hub, request, provider, configure):
     Member.objects.create(user=stranger, owner=theirs.owner, role="maintainer")
     slugs = [SLUG, FORMER_SLUG, "github/hush", "hush/vault"]
     _give_lapsed_roles(stranger, ours := Repository.objects.get(slug=SLUG), provider.url)
+    hook = hooks.add(ours, kind="webhook", url="http://127.0.0.1/", events=[], name=SECRET).hook  # No worker runs.
     reader = stranger if is_internal else User.objects.create_user("viewer")
     if not is_internal:
         Member.objects.create(user=reader, owner=ours.owner, role="viewer")
@@ -132,6 +135,7 @@ def world(hub, request, provider, configure):
             "job_id": [head.pk],
             "upload_id": [head.upload_id],
             "waiver_id": [waiver["id"]],
+            "hook_id": [hook.pk],
             "token_id": [ours.tokens.get().pk],
             "username": ["stranger"],
             "sha": [sha(1)],
@@ -181,7 +185,7 @@ class Caller:
             transaction.set_rollback(True)
         headers = {name: value for name, value in reply.items() if name != "Expires"}
         wrote = any(
-            re.match('(INSERT INTO|UPDATE|DELETE FROM) "(repos|builds|forges|auth)_', sql) for sql in statements
+            re.match('(INSERT INTO|UPDATE|DELETE FROM) "(repos|builds|forges|events|auth)_', sql) for sql in statements
         )
         return reply.status_code, headers, re.sub(r'name="csrfmiddlewaretoken" value="\w+"', "", content), wrote
 

@@ -19,7 +19,7 @@ from tests.support.results import junit, named
 
 CHECKS = [not_a_server_error, status_code_conformance, content_type_conformance, response_schema_conformance]
 FORM = "multipart/form-data"
-MANAGEMENT = ("audit", "forges", "members", "people", "settings", "tokens", "upkeep")
+MANAGEMENT = ("audit", "forges", "hooks", "members", "people", "settings", "tokens", "upkeep")
 EXAMPLES = int(os.environ.get("TEST_EXAMPLES", 6))  # For each route: with valid input, and again with invalid input.
 
 
@@ -83,7 +83,7 @@ def test_the_same_holds_for_the_management_routes(hub, repo):
     """Generated values name nothing that exists, so `test_management_api.py` has the requests that succeed."""
     schema = schemathesis.openapi.from_dict(hub.http.get("/api/v2/schema").json())
     real = {"repo": repo.slug, "owner": "", "slug": repo.slug, "username": "dev"}
-    real |= {"url": "none", "api_url": "", "issuer": ""}  # So that no forge is ever called.
+    real |= {"url": "none", "api_url": "", "issuer": ""}  # So that no forge or hook is ever called.
     hub.command("user", "add", "dev")
     statuses = set()
 

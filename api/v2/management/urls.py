@@ -1,6 +1,6 @@
 from django.urls import path
 
-from api.v2.management import audit, forges, members, people, settings, tokens, upkeep
+from api.v2.management import audit, forges, hooks, members, people, settings, tokens, upkeep
 from api.v2.routes import together
 
 urlpatterns = [
@@ -17,6 +17,10 @@ urlpatterns = [
     path("forges/<str:name>", together(forges.connect_forge, forges.change_forge, forges.remove_forge)),
     path("forges/<str:name>/test", forges.test_forge),
     path("forges/<str:name>/webhook-secret", forges.replace_webhook_secret),
+    path("hooks", together(hooks.list_hooks, hooks.add_hook)),
+    path("hooks/<int:hook_id>", hooks.remove_hook),
+    path("hooks/<int:hook_id>/test", hooks.test_hook),
+    path("hooks/<int:hook_id>/deliveries", hooks.list_deliveries),
     path("builds/<int:build_id>/retire", upkeep.retire_job),
     path("builds/<int:build_id>/reconfigure", upkeep.reconfigure_build),
     path("builds/<int:build_id>/resend", upkeep.resend_build),

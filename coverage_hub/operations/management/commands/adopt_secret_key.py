@@ -15,3 +15,4 @@ class Command(BaseCommand):
         schema.migrate()
         HubState.objects.update(key_fingerprint=startup.key_fingerprint())
         self.stdout.write("The hub now takes this key. Everyone has to sign in again; connect each forge again too.")
+        self.stdout.write("Hooks have to be removed and added again.")

@@ -11,7 +11,7 @@ from coverage_hub.operations import retention, startup
 from coverage_hub.work import embedded
 from coverage_hub.work.restarts import keep_running
 from coverage_hub.work.supervisor import Child, supervise
-from coverage_hub.work.tasks import BUILDS, FORGES
+from coverage_hub.work.tasks import BUILDS, EVENTS, FORGES
 
 
 class Command(BaseCommand):
@@ -32,8 +32,9 @@ class Command(BaseCommand):
         if not settings.REDIS_URL:
             embedded.run()
         os.environ["CELERY_SKIP_CHECKS"] = "1"  # They would load every page and API into each worker.
-        # A pool for each lane, so that a slow forge cannot occupy the processes that read uploads.
-        sys.exit(supervise([_celery(BUILDS, "prefork", concurrency), _celery(FORGES, "threads", 4)]))
+        # A pool for each lane, so that a slow forge or hook cannot occupy the workers of another.
+        pools = [(BUILDS, "prefork", concurrency), (FORGES, "threads", 4), (EVENTS, "threads", 4)]
+        sys.exit(supervise([_celery(*pool) for pool in pools]))
 
 
 def _celery(lane: str, pool: str, concurrency: int) -> Child:

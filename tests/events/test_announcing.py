@@ -1,0 +1,152 @@
+"""Which changes are events, and who hears them."""
+
+from datetime import timedelta
+
+import pytest
+from django.db.models import F
+
+from coverage_hub.builds.models import Build
+from coverage_hub.builds.queue import judge_again
+from coverage_hub.events.models import LastResult
+from coverage_hub.repos.models import Repository
+from tests.events.receiver import let_pass
+from tests.support.client import sha
+from tests.support.hubs import SLUG
+from tests.web.site import Ci, code
+
+GREEN, RED = {"cart.py": code([1, 1, 1, 1])}, {"cart.py": code([1, 1, 0, 0]), "test_cart.py": ("gone\n", None)}
+HOUR = timedelta(hours=1)
+
+one_pass = pytest.mark.first_pass_only
+
+
+def judge_all_again(hub):
+    judge_again(Build.objects.all())
+    hub.settle()
+
+
+def test_each_change_of_result_is_told_once(hub, ci, add_hook, receiver):
+    ci.push(GREEN)
+    add_hook()
+    red = ci.pull(RED, message="Drop a test\n\nIt was slow.")
+    [event] = receiver.taken()
+    [finding] = event["data"].pop("findings")
+    assert (finding["rule"], finding["outcome"], finding["lines"]) == ("lost_lines", "broken", "cart.py:3-4")
+    assert "2 existing lines lost coverage" in finding["message"]
+    repository = f"{hub.url}/{SLUG}"
+    assert event["data"] == {
+        "repository": SLUG,
+        "build": red["id"],
+        "number": red["number"],
+        "commit": red["commit"],
+        "message": "Drop a test",
+        "branch": "topic",
+        "pull_request": 7,
+        "trusted": True,
+        "outcome": "failed",
+        "previous": None,
+        "headline": red["headline"],
+        "teams": [],
+        "waiver": None,
+        "links": {"build": red["url"], "repository": repository, "pull_request": f"{repository}/pull/7"},
+    }
+
+    judge_all_again(hub)
+    ci.push(GREEN, commit=sha("old"), parents=None, backfill=True)
+    assert receiver.heard() == []
+
+    for _ in range(2):
+        hub.waive(red, "They are dead lines")
+    assert receiver.heard() == ["waiver.granted None > failed", "verdict.changed failed > waived"]
+    ci.pull(GREEN)
+    assert receiver.heard() == ["verdict.changed waived > passed"]
+
+
+@pytest.mark.parametrize(("config", "outcome"), [(None, "failed"), ("[gate]\ninformational = true", "warned")])
+def test_a_regression_of_the_default_branch_is_told_once(hub, ci, add_hook, receiver, config, outcome):
+    ci.config = config
+    base = ci.push(GREEN)
+    add_hook(events=["branch.regressed"])
+    ci.upload(RED, branch="other")
+    red = ci.push(RED)
+    ci.upload(RED, commit=red["commit"], parents=base["commit"])
+    judge_all_again(hub)
+    assert receiver.heard() == [f"branch.regressed passed > {outcome}"]
+
+
+@one_pass
+@pytest.mark.parametrize(("since", "is_news"), [(HOUR / 6, True), (2 * HOUR, False)])
+def test_a_commit_that_the_branch_left_long_ago_is_no_regression(ci, add_hook, receiver, since, is_news):
+    base = ci.push(GREEN)
+    ci.upload(GREEN, parents=sha("slow"))
+    Build.objects.update(created_at=F("created_at") - since)
+    add_hook(events=["branch.regressed"])
+    assert not ci.upload(RED, commit=sha("slow"), parents=base["commit"])["verdict"]["passed"]
+    assert len(receiver.heard()) == is_news
+
+
+@one_pass
+def test_builds_from_before_an_upgrade_tell_only_what_changes(hub, ci, add_hook, receiver):
+    ci.push(GREEN)
+    pull = ci.pull(RED)
+    ci.push({"cart.py": code([0, 1, 1, 1]), "notes": ("x\n", None)})
+    add_hook()
+    LastResult.objects.all().delete()
+    judge_all_again(hub)
+    assert receiver.heard() == []
+    LastResult.objects.all().delete()
+    hub.waive(pull)
+    assert receiver.heard() == ["waiver.granted None > failed", "verdict.changed failed > waived"]
+
+
+@one_pass
+def test_backfills_work_trees_and_samples_tell_nothing(ci, add_hook, receiver, repo):
+    add_hook()
+    ci.config = "[gate]\nminimum = 90"
+    assert not ci.push(RED, backfill=True)["verdict"]["passed"]
+    report = "SF:a.py\nDA:1,0\nend_of_record\n"
+    assert repo.upload(report, commit=sha("edited"), checkout={"uncommitted": ["a.py"]})["uncommitted"]
+    Repository.objects.update(sample=True)
+    ci.push(RED)
+    assert receiver.heard() == []
+
+
+@pytest.mark.parametrize("late_job_comes", [True, False])
+def test_bad_news_waits_for_a_late_job_if_ci_never_says_that_it_is_done(hub, ci, add_hook, receiver, late_job_comes):
+    ci.push(GREEN, parallel=True, flag="unit")
+    let_pass(hub, HOUR)
+    add_hook()
+    assert not ci.upload(RED, run=9, parallel=True, flag="unit")["verdict"]["passed"]
+    assert receiver.heard() == []
+    if late_job_comes:
+        ci.upload(RED | GREEN, run=9, parallel=True, flag="new")
+    let_pass(hub, timedelta(minutes=2))
+    bad_news = ["verdict.changed passed > failed", "branch.regressed passed > failed"]
+    assert receiver.heard() == (["verdict.changed passed > passed"] if late_job_comes else bad_news)
+
+
+@one_pass
+def test_a_team_hears_of_its_findings_and_of_their_end(hub, ci, add_hook, receiver):
+    owners = {"CODEOWNERS": ("cart.py @Acme/Payments\nother.py @acme/search\n", None)}
+    ci.push(GREEN | owners)
+    for path, team in {"/ours": "acme/payments", "/theirs": "@acme/search"}.items():
+        add_hook(path, team=team)
+    ci.pull(RED | owners)
+    ci.pull(GREEN | owners)
+    ci.pull(GREEN | owners)
+    assert receiver.heard("/ours") == ["verdict.changed None > failed", "verdict.changed failed > passed"]
+    hub.waive(ci.push(RED | owners))
+    kinds = [each.split()[0] for each in receiver.heard("/ours")]
+    assert kinds == ["verdict.changed", "branch.regressed", "waiver.granted", "verdict.changed"]
+    assert receiver.heard("/theirs") == []
+
+
+@one_pass
+def test_an_owners_hook_hears_of_its_repositories_alone(hub, ci, add_hook, receiver):
+    add_hook(scope="owner=github/acme")
+    add_hook("/own")
+    for each in (ci, Ci(hub.add_repo("github/acme/blog")), Ci(hub.add_repo("github/other/app"))):
+        each.push(GREEN)
+    of_owner, own = receiver.taken(), receiver.taken("/own")
+    assert [each["data"]["repository"] for each in of_owner] == [SLUG, "github/acme/blog"]
+    assert own == of_owner[:1]
