@@ -15,6 +15,7 @@ from api.v2.forms import optional_text
 from api.v2.routes import Query, reads
 from api.v2.serializers import Serializer, TotalsSerializer
 from coverage_hub.builds import blobs, sources, teams
+from coverage_hub.builds.caveats import caveats
 from coverage_hub.builds.functions import functions_of
 from coverage_hub.builds.models import Build, Job, Slice
 from coverage_hub.engine import config
@@ -72,6 +73,7 @@ class FunctionSerializer(Serializer):
 class FileLinesSerializer(FileSerializer):
     """One file's totals, functions, lines and source."""
 
+    warnings = ListField(child=CharField(), help_text="Why these lines may not be final, as in a pending build.")
     functions = FunctionSerializer(many=True, help_text="Empty if the hub lacks the source, or a parser for it.")
     lines = DictField(child=IntegerField(), help_text="Hits by line number, for the relevant lines.")
     line_branches = DictField(
@@ -164,6 +166,7 @@ def _lines(viewer: Viewer, build: Build, measured: Build | Job, path: str) -> di
         source = None
     return {
         **File(path, totals, totals.percent(build.figure.count_branches))._asdict(),
+        "warnings": caveats(build) if measured is build else [],
         "functions": functions,
         "lines": report.hits(path),
         "line_branches": report.branch_counts(path),

@@ -181,6 +181,7 @@ class JobSerializer(FigureSerializer):
     tests_failed = BooleanField(help_text="Its upload said that tests failed.")
     current = BooleanField(help_text="It is read, and no later attempt has replaced it.")
     carried_from = IntegerField(source="carried_from_id", allow_null=True, help_text="The build that measured it.")
+    headline = CharField(help_text="Such as `68.256% (-0.04%) from 68.299%`, or `50.0%. no earlier job`.")
 
 
 class ResultsSerializer(Serializer):

@@ -183,7 +183,7 @@ def test_a_job_is_compared_with_the_bases_job_of_its_flag(main):
     main.shards({"a": (1, 5), "b": (6, 9)})
     jobs = main.shards({"a": (1, 6), "b": (6, 9), "c": (1, 1)})["jobs"]
     assert [job["headline"] for job in jobs] == [
-        *("60.0% (+10.0%) from 50.0%", "40.0%. remained the same", "10.0%. first build")
+        *("60.0% (+10.0%) from 50.0%", "40.0%. remained the same", "10.0%. no earlier job")
     ]
 
 

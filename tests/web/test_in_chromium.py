@@ -67,7 +67,7 @@ def test_reading_needs_no_script(chromium, hub, shop):
         page.get_by_role("link", name="api component").click()
         expect(page.locator(".standing")).to_contain_text("85.71%")
         page.get_by_text("Textile").click()
-        expect(page.locator("pre:visible")).to_contain_text("badge.svg?branch=main(Coverage Status)!")
+        expect(page.locator("pre:visible")).to_contain_text("badge.svg?branch=main&component=api(Coverage Status)!")
         expect(page.get_by_role("button", name="Copy")).to_have_count(0)
 
         page.get_by_role("link", name="Reward customers").first.click()

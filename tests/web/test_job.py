@@ -24,7 +24,7 @@ def test_a_job_of_a_pending_build_leaves_out_ignored_files(hub, ci):
 def test_a_renamed_job_has_no_earlier_job(hub, ci):
     first, renamed = (ci.push({"a.py": code([1, 0])}, name=name)["jobs"][0] for name in ("1 of 1", "all"))
     assert visit(hub, first["url"]).one(".headline").text == "50.0%. first build"
-    assert visit(hub, renamed["url"]).one(".headline").text == "50.0%. no earlier job"
+    assert visit(hub, renamed["url"]).one(".headline").text == renamed["headline"] == "50.0%. no earlier job"
 
 
 def test_missing_jobs_that_share_a_name_are_counted(hub, ci, repo):
@@ -33,3 +33,8 @@ def test_missing_jobs_that_share_a_name_are_counted(hub, ci, repo):
     repo.finish("1")
     build = ci.push({"a.py": code([1, 0, 0])}, run="2", name="test", parallel=True)
     assert visit(hub, build["url"]).texts("#jobs strong") == ["test (2 shards)"]
+    assert build["missing_jobs"] == ["test", "test"]
+    assert build["headline"].endswith("waiting for test (2 shards)")
+    [first] = [each for each in repo.builds() if each["number"] == "1"]
+    source = visit(hub, f"{first['url']}/source", filename="a.py")
+    assert {"1.1 · test", "1.2 · test", "1.3 · test"} <= set(source.texts("aside .title"))

@@ -9,6 +9,7 @@ from tests.web.site import code, every_page, visit
 
 MARKUP = "\"'><img/src=x/onerror=alert(1)></title></svg><script>alert(1)</script>{{7*7}}&amp;%s{0}"
 FIELDS = "q", "branch", "flag", "component", "range", "folder", "view", "show", "sort", "page", "jobs", "lines", "base"
+FIELDS += "team", "days"
 
 
 @pytest.fixture
@@ -34,7 +35,13 @@ def test_markup_stays_text(hub, marked_up):
         assert len(page.all("script")) == 1, name
         assert not page.element.xpath("//@*[starts-with(name(), 'on')] | //img[not(@alt)] | //*[@style]"), name
         assert all(url.startswith(("/", "?", "#")) for url in page.element.xpath("//@href | //@src")), name
-    assert {name for name, page in pages.items() if MARKUP not in page} == {"home", "owner"}
+    assert {name for name, page in pages.items() if MARKUP not in page} == {
+        "home",
+        "owner",
+        "owner's teams",
+        "teams",
+        "test-first",
+    }
     assert pages["build"].facts()["CI service"] == MARKUP
     assert MARKUP in pages["source"].one("#L1")
     assert "<script>alert(1)<" in pages["repository"].one(".treemap")

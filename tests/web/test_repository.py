@@ -20,8 +20,8 @@ def test_home_and_owner_list_what_a_visitor_may_see(hub, shop):
     hub.add_repo("gitlab/acme/tools/lint")
     home = visit(hub, "/")
     assert home.texts(".title") == ["acme / shop", "acme/tools / lint"]
-    assert home.texts(".figure") == ["+4.8% 76.19%", "No figure yet"]
-    assert home.one(".sparkline polyline").element.get("points") == "0.0,100.0 100.0,0.0"
+    assert [row[-1] for row in home.rows()] == ["76.19%", "No figure yet"]
+    assert home.rows()[0][2] == "+4.8%"
     assert visit(hub, "/", q="LINT").texts(".title") == ["acme/tools / lint"]
     assert visit(hub, "/github/acme").texts(".title") == ["acme / shop"]
     assert visit(hub, "/gitlab/acme").texts(".title") == visit(hub, "/gitlab/acme/tools").texts(".title")
@@ -53,7 +53,7 @@ def test_the_overview_has_builds_refs_uncovered_files_and_flaky_lines(hub, shop)
 
 def test_the_map_gives_lines_their_area_and_opens_folders(hub, shop):
     top = visit(hub, f"/{SLUG}").one("#map")
-    tiles = [link.element[0] for link in top.all(".treemap a")]
+    tiles = top.one(".treemap").element.xpath("svg/a/svg")
     assert [(tile[0].text, tile.get("class").split()[0]) for tile in tiles] == [
         ("api/: 85.71% of 14 lines", "opened"),
         ("web/: 25.0% of 4 lines", "opened"),
@@ -77,7 +77,7 @@ def test_a_build_with_no_relevant_line_has_no_percentage(hub, repo):
     build = repo.coveralls({"pkg/__init__.py": ("", []), "pkg/a.py": ("# a\n", [None])}, commit="a" * 40)
     assert visit(hub, build["url"], view="tree").one(".headline").text == "no relevant lines"
     assert visit(hub, f"/{SLUG}").one(".standing strong").text == "—"
-    assert visit(hub, "/").texts(".figure") == ["—"]
+    assert visit(hub, "/").rows()[0][-1] == "No figure yet"
 
 
 def test_old_names_still_lead_to_the_pages(hub, shop):

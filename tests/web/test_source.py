@@ -20,7 +20,7 @@ def test_lines_have_their_hits_and_marks(hub, shop):
     assert page.notes() == {2: ["lost"], 3: ["lost"], 11: ["new"], 12: ["new"], 13: ["new"], 14: ["new"]}
     assert page.one("#L9").link("9").fragment == "L9"
     assert page.link("Next uncovered").fragment == "L2"
-    assert "Jobs that cover it unit 57.14%" in page
+    assert "Jobs that cover it 3.1 · unit 57.14%" in page
     assert source(hub, shop.head, "api/retry.py").notes() == {2: ["flaky"]}
 
 

@@ -12,7 +12,7 @@ from coverage_hub.engine.base import Reason
 from coverage_hub.engine.config import flag_scope
 from coverage_hub.engine.figure import Figure
 from coverage_hub.engine.history import Standing
-from coverage_hub.engine.jobs import Slot
+from coverage_hub.engine.jobs import Slot, labels
 from coverage_hub.engine.testing.changes import Summary
 from coverage_hub.engine.totals import Totals
 from coverage_hub.engine.verdict import sentences
@@ -214,6 +214,11 @@ class Build(Work, Stated, Result):
         return [slot.label for slot in self.missing]
 
     @property
+    def missing_labels(self) -> list[str]:
+        """For people, who get shards that share a name counted."""
+        return list(labels(self.missing))
+
+    @property
     def counts_for_branch(self) -> bool:
         """Whether its figure may stand for its commit, on a badge or a chart."""
         return self.state == State.COMPLETE and self.trusted and not (self.uncommitted or self.partial)
@@ -249,9 +254,9 @@ class Build(Work, Stated, Result):
         so_far = "" if percent is None else f"{wording.figure(percent, wording.HEADLINE)}% so far. "
         match self.state:
             case State.PENDING:
-                return f"{so_far}waiting for {wording.some(self.missing_jobs) or 'uploads'}"
+                return f"{so_far}waiting for {wording.some(self.missing_labels) or 'uploads'}"
             case State.INCOMPLETE:
-                return sentences.of_an_incomplete_build(self.figure, self.findings, self.missing_jobs)
+                return sentences.of_an_incomplete_build(self.figure, self.findings, self.missing_labels)
             case State.SKIPPED:
                 return "skipped. no tests ran"
             case State.FAILED:

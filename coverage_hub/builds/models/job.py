@@ -4,7 +4,7 @@ from django.utils import timezone
 from coverage_hub.builds.models.build import Build
 from coverage_hub.builds.models.fields import BlobField, blob_indexes, struct_field
 from coverage_hub.engine.figure import Figure
-from coverage_hub.engine.jobs import Slot
+from coverage_hub.engine.jobs import Slot, job_headline
 from coverage_hub.engine.paths import Unmatched
 from coverage_hub.engine.totals import Totals
 from coverage_hub.repos.models import Repository
@@ -81,6 +81,10 @@ class Job(models.Model):
     @property
     def number(self) -> str:
         return f"{self.build.number}.{self.position}"
+
+    @property
+    def headline(self) -> str:
+        return job_headline(self.figure, has_base=self.build.base_id is not None)
 
 
 class Finish(models.Model):
