@@ -90,7 +90,9 @@ class Action(forms.Form, Generic[Subject]):
         if not self._says_what_it_saw:
             return
         if self._seen.get(_SUBJECT) != self._subject_id:
-            raise InputError("conflict", "This address has passed to something else since you opened it. Open it anew.")
+            raise InputError(
+                "conflict", "This address now points to something other than what you opened. Open it again."
+            )
         if isinstance(self.subject, Model) and self.wanted():
             rows = type(self.subject)._default_manager.select_for_update(no_key=True)
             try:

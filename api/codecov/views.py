@@ -103,7 +103,9 @@ def upload_v2(request: HttpRequest) -> HttpResponse:
 def complete(request: HttpRequest, service: str, project: str, sha: str) -> HttpResponse:
     repository, call = _as_announced(request, _slug(service, project), calls.from_json(request, sha))
     if not (builds := intake.finish(repository, call.origin, Facts())):
-        raise InputError("not_found", f"Commit {call.origin.commit} has no upload yet. Its first will end its build.")
+        raise InputError(
+            "not_found", f"Commit {call.origin.commit} has no upload yet. Its first upload will end its build."
+        )
     states = Counter(Upload.objects.filter(build__in=builds).values_list("state", flat=True))
     return JsonResponse(
         {

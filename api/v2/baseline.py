@@ -20,7 +20,7 @@ _SHA = "[0-9a-f]{40}(?:[0-9a-f]{24})?"
 class BaselineQuery(Serializer):
     commits = RegexField(
         f"^{_SHA}(?:,{_SHA}){{0,{MOST_COMMITS - 1}}}$",
-        help_text=f"The merge base and its first parents: at most {MOST_COMMITS} whole ids, with commas between.",
+        help_text=f"The merge base and its first parents: at most {MOST_COMMITS} whole ids, separated by commas.",
     )
     repo = optional_text("The slug. By default, the one repository that has built any of the commits.")
     start_code = optional_text("The merge base's code digest.")

@@ -30,7 +30,9 @@ class ComparisonQuery(Serializer):
         required=False, min_value=1, help_text="Any build of the same repository, in place of the base."
     )
     kind = ChoiceField(_KINDS, required=False, help_text="List only lines of this class.")
-    sort = ChoiceField(["path", "effect"], default="path", help_text="With `effect`, the largest either way is first.")
+    sort = ChoiceField(
+        ["path", "effect"], default="path", help_text="With `effect`, the largest rise or fall is first."
+    )
     limit = paging.limit_field(100, 1000)
     cursor = paging.cursor_field()
 
@@ -56,7 +58,7 @@ class LineChangeSerializer(Serializer):
     """One line on both sides."""
 
     kind = ChoiceField(_KINDS)
-    line = IntegerField(allow_null=True, help_text="Null if it no longer exists.")
+    line = IntegerField(allow_null=True, help_text="Null if the line no longer exists.")
     base_line = IntegerField(allow_null=True, help_text="Null if it did not exist.")
     covered = BooleanField(allow_null=True, help_text="Null if it is not relevant, or its file is in no report.")
     was_covered = BooleanField(allow_null=True)
@@ -71,7 +73,7 @@ class FileChangeSerializer(Serializer):
     before = TotalsSerializer(allow_null=True)
     after = TotalsSerializer(allow_null=True)
     source_changed = BooleanField()
-    unaligned = BooleanField(help_text="It changed, but its source is unknown, so only its totals can be told.")
+    unaligned = BooleanField(help_text="The file changed, but its source is missing, so only totals are known.")
     effect = FloatField(help_text="Its share of `change.delta`, in points. The shares of all files add up to that.")
     lines = LineChangeSerializer(many=True, help_text="Unchanged lines are left out.")
 
@@ -133,7 +135,7 @@ class UntestedSerializer(Serializer):
     base = IntegerField()
     warnings = texts(_WARNINGS)
     count = IntegerField(help_text="Functions on all pages.")
-    unread_count = IntegerField(help_text="Unless it is 0, the list may lack functions.")
+    unread_count = IntegerField(help_text="If this is not 0, the list may lack functions.")
     unread_files = UnreadFileSerializer(many=True, help_text="The first 1,000.")
     results = UntestedFunctionSerializer(many=True, help_text="The longest first.")
     next = paging.next_field()
@@ -216,7 +218,7 @@ def list_build_flaky_lines(request: Request, build_id: int, query: Query) -> pag
 
 @reads("List a branch's flaky lines", _FlakyPage, BranchFlakyQuery)
 def list_flaky_lines(request: Request, query: Query) -> paging.Page:
-    """Those of its latest complete build."""
+    """The flaky lines of the branch's latest complete build."""
     branch = refs.find_branch(lookup.repository(viewer_of(request), query["repo"]), query["branch"])
     return paging.in_order(request, _flaky_lines(branch.measured) if branch and branch.measured else [], query)
 

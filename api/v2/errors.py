@@ -58,7 +58,7 @@ def _refusal(error: Exception, view: Any) -> InputError | None:
         case InputError():
             return error
         case Http404():
-            return InputError("not_found", "There is no such thing, or your token may not see it.")
+            return InputError("not_found", "Not found, or your token may not see it.")
         case MethodNotAllowed():
             return InputError(error.default_code, f"This route takes {' and '.join(view.allowed_methods)} only.")
         case UnsupportedMediaType():

@@ -82,7 +82,7 @@ class FileLinesSerializer(FileSerializer):
     )
     missed_branches = DictField(
         child=ListField(child=CharField()),
-        help_text="What each partly covered line missed, in words for people, where the reports tell.",
+        help_text="What each partly covered line missed, in words for people, if the reports say.",
     )
     source = CharField(allow_null=True, help_text="Null if the hub lacks it, and for an upload token.")  # type: ignore[assignment]
 

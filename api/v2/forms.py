@@ -80,7 +80,9 @@ class RunForm(serializers.Serializer[Any]):
     target = optional_text("The branch that the pull request would merge into.")
     head = optional_text("The pull request's head, if `commit` is a merge of it into the target.")
     base = optional_text("A commit or branch to compare with, in place of the hub's choice.")
-    parents = _Repeatable(default="", allow_blank=True, help_text="The commit's parents, apart by spaces or commas.")
+    parents = _Repeatable(
+        default="", allow_blank=True, help_text="The commit's parents, separated by spaces or commas."
+    )
     committed_at = serializers.DateTimeField(
         default=None, allow_null=True, help_text="The commit's date, as `git log -1 --format=%cI` prints it."
     )
@@ -135,7 +137,7 @@ class CheckForm(RunForm):
 
 class FinishForm(RunForm):
     carryforward = optional_text(
-        "Flags to fill from an earlier build if this one lacks them, apart by commas; or `all`."
+        "Flags to fill from an earlier build if this one lacks them, separated by commas; or `all`."
     )
     tests_failed = serializers.BooleanField(default=False, help_text="Tests failed in one of the run's jobs.")
 
@@ -174,7 +176,9 @@ class UploadForm(RunForm):
     )
     parallel = serializers.BooleanField(default=False, help_text="More jobs of this run will follow.")
     tests_failed = serializers.BooleanField(default=False, help_text="Tests failed, so the report may lack lines.")
-    backfill = serializers.BooleanField(default=False, help_text="The commit is a past one. No forge is told of it.")
+    backfill = serializers.BooleanField(
+        default=False, help_text="The commit is a past one. Nothing is posted to the forge."
+    )
     base_path = optional_text("The folder in which the reports' relative paths start.")
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:

@@ -25,7 +25,9 @@ class ImportedPointSerializer(Serializer):
     commit = CharField()
     branch = CharField(help_text="As the service named it.")
     dated_at = DateTimeField(source="at", help_text="Codecov dates the commit, and Coveralls the build.")
-    percent = FloatField(help_text="Of lines, with partly covered ones as covered. With no counts, the service's own.")
+    percent = FloatField(
+        help_text="Line coverage, counting partial lines as covered. Without counts, the service's own figure."
+    )
     covered_lines = IntegerField(allow_null=True)
     relevant_lines = IntegerField(allow_null=True, help_text="Null if the service gave only a percentage.")
 

@@ -18,7 +18,7 @@ from coverage_hub.insights.ranking import Standing
 
 class RankingQuery(Serializer):
     owner = optional_text("Only this owner's repositories, such as `github/acme`, with its subgroups.")
-    by = ChoiceField(["repository", "team"], default="repository", help_text="What a row stands for.")
+    by = ChoiceField(["repository", "team"], default="repository", help_text="What to rank.")
     team = optional_text("By repository: only this team's files.")
     days = ChoiceField([str(each) for each in PERIODS], default="30", help_text="The period.")
     sort = ChoiceField(
@@ -40,7 +40,9 @@ class StandingSerializer(Serializer):
     relevant = IntegerField(source="standing.relevant")
     builds = IntegerField(source="standing.builds", help_text="In the period.")
     new_lines = IntegerField(source="standing.new_lines", help_text="Added or edited in the period.")
-    new_covered = IntegerField(source="standing.new_covered", help_text="Those that were covered when they came.")
+    new_covered = IntegerField(
+        source="standing.new_covered", help_text="New lines that were covered when they were added."
+    )
 
 
 class PrioritiesQuery(RepositoryQuery):
@@ -57,8 +59,8 @@ class PrioritySerializer(Serializer):
     missed_lines = IntegerField()
     relevant_lines = IntegerField()
     changes = IntegerField(help_text="The recent changes of the branch that added or edited a line of it.")
-    score = IntegerField(help_text="`missed_lines`, times one more than `changes`.")
-    reason = CharField(help_text="Its rank, in a sentence.")
+    score = IntegerField(help_text="`missed_lines` * (`changes` + 1).")
+    reason = CharField(help_text="A sentence that explains its rank.")
     teams = texts("Its owners.")
 
 
@@ -67,7 +69,7 @@ class PrioritiesSerializer(Serializer):
 
     build = IntegerField(allow_null=True, help_text="Null if the branch has no complete build.")
     results = PrioritySerializer(many=True, source="found.functions", help_text=f"At most {priorities.MOST_FUNCTIONS}.")
-    changes = IntegerField(source="found.changes", help_text=f"Those looked at, within {priorities.DAYS} days.")
+    changes = IntegerField(source="found.changes", help_text=f"The changes examined, within {priorities.DAYS} days.")
     unread_files = IntegerField(source="found.unread_files", help_text="Left out: no source, or an unknown language.")
     cut_short = BooleanField(source="found.is_cut_short", help_text="Files that were not read may hold more.")
 

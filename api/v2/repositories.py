@@ -56,7 +56,7 @@ class PointSerializer(FigureSerializer):
     url = PageUrl(help_text="The build's page.")
     commit = CharField()
     created_at = DateTimeField()
-    committed_at = DateTimeField(allow_null=True, help_text="Null if no client or forge has told it.")
+    committed_at = DateTimeField(allow_null=True, help_text="Null if no client or forge has reported it.")
 
 
 class RepositorySerializer(Serializer):
@@ -65,13 +65,15 @@ class RepositorySerializer(Serializer):
     public = BooleanField(source="repository.public")
     visibility = ChoiceField(Visibility.values, source="repository.visibility")
     default_branch = CharField(source="repository.default_branch")
-    coverage = PointSerializer(allow_null=True, help_text="The default branch's, as its badge shows.")
+    coverage = PointSerializer(allow_null=True, help_text="The default branch's coverage, as on its badge.")
 
 
 class BranchSerializer(Serializer):
     name = CharField()
     updated_at = DateTimeField()
-    latest_build = IntegerField(source="latest_id", allow_null=True, help_text="Of its newest commit, in any state.")
+    latest_build = IntegerField(
+        source="latest_id", allow_null=True, help_text="The build of its newest commit, in any state."
+    )
     coverage = PointSerializer(source="measured", allow_null=True, help_text="As its badge shows.")
 
 

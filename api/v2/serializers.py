@@ -56,7 +56,7 @@ class TotalsSerializer(Serializer):
     hits = IntegerField(source="totals.hits", help_text="The sum of all lines' counts.")
     branches = IntegerField(source="totals.branches", help_text="Branch outcomes.")
     covered_branches = IntegerField(source="totals.covered_branches")
-    percent = FloatField(allow_null=True, help_text="Unrounded. Null with no relevant lines. Heeds `count_branches`.")
+    percent = FloatField(allow_null=True, help_text="Unrounded. Null with no relevant lines. Follows `count_branches`.")
 
 
 class FigureSerializer(Serializer):
@@ -115,8 +115,10 @@ class FindingSerializer(Serializer):
         help_text="At most 100 that ran lost lines in the base. If unknown, the removed and newly skipped ones.",
     )
     teams = texts("The owners of its lines in CODEOWNERS, the one with the most first.")
-    causes = serializers.SerializerMethodField(help_text="Those tests in sentences, with which `message` ends.")
-    waivers = SignatureSerializer(many=True, help_text="Those that cover it or, unless it is waived, other lines.")
+    causes = serializers.SerializerMethodField(help_text="Sentences about those tests. `message` ends with them.")
+    waivers = SignatureSerializer(
+        many=True, help_text="Waivers that cover the finding or, if it is not waived, other lines."
+    )
 
     def get_causes(self, finding: Finding) -> list[str]:
         return sentences.causes(finding)
@@ -156,7 +158,7 @@ class BaseSerializer(Serializer):
 
     id = IntegerField(source="base.pk")
     commit = CharField(source="base.commit")
-    reason = CharField(source="base_reason", help_text="Why this one was chosen.")
+    reason = CharField(source="base_reason", help_text="Why this base was chosen.")
     approximate = BooleanField(help_text="Other people's commits may lie between the two.")
 
 
@@ -179,7 +181,7 @@ class JobSerializer(FigureSerializer):
     name = TextOrNull()
     attempt = IntegerField()
     tests_failed = BooleanField(help_text="Its upload said that tests failed.")
-    current = BooleanField(help_text="It is read, and no later attempt has replaced it.")
+    current = BooleanField(help_text="The job has been read, and no later attempt replaced it.")
     carried_from = IntegerField(source="carried_from_id", allow_null=True, help_text="The build that measured it.")
     headline = CharField(help_text="Such as `68.256% (-0.04%) from 68.299%`, or `50.0%. no earlier job`.")
 
@@ -187,7 +189,7 @@ class JobSerializer(FigureSerializer):
 class ResultsSerializer(Serializer):
     """A build's test results. Each list holds at most 100 names."""
 
-    passed = IntegerField(help_text="With those that passed on a retry.")
+    passed = IntegerField(help_text="Includes tests that passed on a retry.")
     failed = IntegerField()
     skipped = IntegerField()
     failing = texts("Tests that failed, and suites that failed to load.")
@@ -218,18 +220,18 @@ class BuildSerializer(Serializer):
     number = CharField(help_text="CI's id for the run, or else a counter.")
     url = PageUrl()
     repo = CharField(source="repository.slug")
-    commit = CharField(help_text="The one that was tested.")
+    commit = CharField(help_text="The commit that was tested.")
     head = TextOrNull(help_text="The pull request's head, if a merge of it was tested.")
     branch = CharField(help_text="Empty if unknown.")
     pull_request = IntegerField(allow_null=True)
     target = TextOrNull(help_text="The branch that the pull request would merge into.")
     trusted = BooleanField(help_text="False for a fork's upload with no secret.")
-    uncommitted = BooleanField(help_text="It measured uncommitted edits, so it is no base and no badge.")
+    uncommitted = BooleanField(help_text="It measured uncommitted edits, so it is not used as a base or for a badge.")
     message = CharField()
     author = TextOrNull()
     ci_url = TextOrNull()
     created_at = serializers.DateTimeField()
-    committed_at = serializers.DateTimeField(allow_null=True, help_text="Null if no client or forge has told it.")
+    committed_at = serializers.DateTimeField(allow_null=True, help_text="Null if no client or forge has reported it.")
     backfilled = BooleanField(help_text="It measured a past commit, outside CI.")
     state = ChoiceField(State.values, source="shown_state")
     expired = BooleanField(help_text="Its line data is gone; its figures stay.")
@@ -243,11 +245,13 @@ class BuildSerializer(Serializer):
     summary = texts("The figures in sentences.")
     verdict = serializers.SerializerMethodField(help_text="Null unless the build is complete or skipped.")
     findings = serializers.SerializerMethodField(help_text="Each lists its first 1,000 lines.")
-    waivers = serializers.SerializerMethodField(help_text="Those that its findings name.")
+    waivers = serializers.SerializerMethodField(help_text="The waivers that its findings name.")
     flags = serializers.SerializerMethodField()
     components = serializers.SerializerMethodField()
     teams = serializers.SerializerMethodField(help_text="The owners in the commit's CODEOWNERS.")
-    unowned = serializers.SerializerMethodField(help_text="The files that it gives to nobody. Null if there are none.")
+    unowned = serializers.SerializerMethodField(
+        help_text="The files with no owner in CODEOWNERS. Null if there are none."
+    )
     tests = serializers.SerializerMethodField(help_text="Null unless test results have been read.")
 
     @extend_schema_field(ResultsSerializer(allow_null=True))

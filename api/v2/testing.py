@@ -19,7 +19,7 @@ from coverage_hub.engine.testing.results import WORDS
 class ListQuery(Serializer):
     path = CharField(required=False, trim_whitespace=False, help_text="Only the tests that ran this file.")
     line = IntegerField(required=False, min_value=1, help_text="With `path`: only those that ran this line.")
-    status = ChoiceField(WORDS, required=False, help_text="Only the tests that ended so.")
+    status = ChoiceField(WORDS, required=False, help_text="Only the tests with this status.")
     limit = paging.limit_field(10_000, 10_000)
     cursor = paging.cursor_field()
 

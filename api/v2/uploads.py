@@ -56,8 +56,8 @@ class EndedSerializer(Serializer):
 
 class DestinationSerializer(Serializer):
     repo = CharField(help_text="The slug of the repository that the upload would go to.")
-    listed = ListField(child=CharField(), help_text="Those of `commits` whose file lists the hub has.")
-    digested = ListField(child=CharField(), help_text="Those of `commits` whose code digests the hub has.")
+    listed = ListField(child=CharField(), help_text="The `commits` whose file lists the hub has.")
+    digested = ListField(child=CharField(), help_text="The `commits` whose code digests the hub has.")
 
 
 @writes("Upload reports", FirstReceiptSerializer, UploadForm, parsers=MULTIPART)
@@ -97,7 +97,7 @@ def offer_sources(request: Request, upload_id: int) -> Upload:
 
 @writes("Send sources", StoredSerializer, SourcesForm, status=200, parsers=MULTIPART)
 def send_sources(request: Request, upload_id: int) -> dict[str, int]:
-    """Those in the receipt's `wanted_sources`. They are known by their content, not by their names."""
+    """Send the files in the receipt's `wanted_sources`. The hub identifies them by content, not by name."""
     upload = _amendable(request, upload_id)
     fields = validated(SourcesForm(data=request.data)).validated_data
     wanted = set(upload.wanted_sources.values())

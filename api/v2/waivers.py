@@ -33,7 +33,7 @@ class WaiverSerializer(Serializer):
     way = ChoiceField(Waiver.Way.values)
     created_at = serializers.DateTimeField()
     findings = texts("What was waived, in sentences.")
-    build = IntegerField(source="build_id", allow_null=True, help_text="The one that was waived, unless deleted.")
+    build = IntegerField(source="build_id", allow_null=True, help_text="The waived build, or null if it was deleted.")
     commit = CharField()
     branch = TextOrNull()
     pull_request = IntegerField(allow_null=True)
@@ -78,7 +78,7 @@ def _described(
     "DELETE",
     "withdraw_waivers",
     "Withdraw a build's waivers",
-    "Those that cover it, and those of its pull request. It answers with the ones that were still in force.",
+    "Withdraws the waivers that cover the build and its pull request's. Returns the ones that were in force.",
     {200: _PAGE},
 )
 @api_view(["POST", "DELETE"])
@@ -97,5 +97,5 @@ def waive(request: Request, build_id: int) -> Response:
 def _maintained(user: User, build_id: int) -> Build:
     build = lookup.build(Viewer(user), build_id)
     if not Viewer(user).maintained().filter(pk=build.repository_id).exists():
-        raise InputError("forbidden", f"Only a maintainer of {build.repository.slug} may waive, and {user} is none.")
+        raise InputError("forbidden", f"Only a maintainer of {build.repository.slug} may waive, and {user} is not one.")
     return build

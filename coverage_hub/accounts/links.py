@@ -21,7 +21,7 @@ def administrators() -> QuerySet[User]:
 
 
 def issue(user: User | None, issuer: User | None = None) -> str:
-    """The link's URL, which cannot be had again."""
+    """The link's URL, which cannot be retrieved later."""
     Link.objects.filter(created_at__lt=timezone.now() - LIFETIME).delete()
     if user:  # Servers that start together each print a first link, and all of those hold.
         Link.objects.filter(user=user).delete()

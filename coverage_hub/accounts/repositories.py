@@ -132,4 +132,4 @@ def _check_maintains_owner(user: User, slug: str) -> None:
     owners = Viewer(user).maintained_owners()
     if not user.is_superuser and not (slug.isprintable() and owners.filter(slug=naming.owner_slug(slug)).exists()):
         owner = naming.owner_slug(slug) or "an owner"
-        raise InputError("forbidden", f"That takes a maintainer of all of {owner}, or an administrator.")
+        raise InputError("forbidden", f"That requires a maintainer of all of {owner}, or an administrator.")

@@ -1,6 +1,6 @@
 """A form that is sent twice, as by a double click, acts once, and both requests get the first one's answer.
 
-Django masks the CSRF token anew for each page that it renders, so the token names the page. Every action that succeeds
+Django re-masks the CSRF token for each page that it renders, so the token names the page. Every action that succeeds
 ends in a redirect, whose cookies carry its result: a session, a message, or a secret that is shown once.
 """
 

@@ -1,6 +1,6 @@
 """Growing the commit graph, and keeping each build at its place in the one order.
 
-The first word on a commit's parents, date and code stands. The caller holds the repository's lock.
+A commit's parents, date and code are set only once. The caller holds the repository's lock.
 """
 
 from collections.abc import Collection, Iterator, Mapping
@@ -35,7 +35,7 @@ def place_on_arrival(build: Build) -> None:
     build.position = order.arrival_position(order.position_at(build.created_at), run, runs)
     if run is None:
         run = builds.filter(commit=build.commit).aggregate(highest=Max("run_rank", default=0))["highest"]
-    build.run_rank = -1 if build.backfilled else run or 0  # CI's word on a commit comes last.
+    build.run_rank = -1 if build.backfilled else run or 0  # CI's build of a commit sorts last.
 
 
 def record(build: Build, facts: Facts) -> bool:

@@ -20,8 +20,8 @@ from coverage_hub.repos.models import Repository
 
 
 class Question(NamedTuple):
-    commits: Sequence[str]  # The one that the change starts from, and its first parents.
-    start_code: str  # That one's code digest.
+    commits: Sequence[str]  # The commit that the change starts from, and its first parents.
+    start_code: str  # The starting commit's code digest.
     code: str  # The work tree's.
     branch: str
     target: str

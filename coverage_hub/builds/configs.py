@@ -13,7 +13,7 @@ def text_for(build: Build, base: Build | None) -> str:
 
 
 def likely(build: Build) -> config.Config:
-    """The one that the build was judged by or, if it has no report yet, most likely will be."""
+    """The config that the build was judged by or, if it has no report yet, most likely will be."""
     if build.slots:
         return config.parse(build.config)
     latest = _latest_of_target(build)

@@ -1,4 +1,4 @@
-"""What each result was read from, so that news reaches the builds that it bears on and no others.
+"""What each result was read from, so that a change reaches only the builds that it affects.
 
 A build that asks the history a question depends on a span of one topic. News is a point in a topic.
 """

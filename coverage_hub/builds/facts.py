@@ -1,4 +1,4 @@
-"""Adding to what is known of a build's commit. The first word on each matter stands."""
+"""Adding to what is known of a build's commit. A fact that is already known is kept."""
 
 from collections.abc import Iterable
 

@@ -1,4 +1,4 @@
-"""A build's failing and flaky tests, as its page, its comment and the API tell them."""
+"""A build's failing and flaky tests, as its page, its comment and the API report them."""
 
 from itertools import islice
 from typing import NamedTuple

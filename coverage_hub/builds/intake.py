@@ -293,7 +293,9 @@ def _finish_key(name: str, origin: Origin | Build) -> str:
 
 
 def _apply_finishes(build: Build, ci_id: str) -> None:
-    """Those that overtook this upload. An old one is another build's: commits run again, and Jenkins reuses numbers."""
+    """Apply finish calls that arrived before this upload. An old call belongs to another build, because commits
+    run again and Jenkins reuses run numbers.
+    """
     names = [build.run] if build.run else filter(None, (ci_id, build.commit))
     calls = build.repository.finishes.filter(key__in=[_finish_key(name, build) for name in names])
     for call in calls.filter(created_at__gt=timezone.now() - settings.BUILD_DEADLINE).order_by("id"):

@@ -1,4 +1,4 @@
-"""Finding the builds whose results some news has made out of date. The caller holds the repository's lock."""
+"""Finding the builds whose results a change has made out of date. The caller holds the repository's lock."""
 
 from collections.abc import Iterable
 
@@ -23,13 +23,13 @@ def outdate_others(build: Build, history: StoredHistory, former: Entry | None = 
 
 
 def announce(news: Iterable[News], cause: Build, history: StoredHistory) -> None:
-    """Most news changes nothing. A build that it leaves as it was may now depend on other things."""
+    """Most changes alter no result. An unaffected build may still have new dependencies."""
     concerned = dependencies.concerned(cause.repository_id, [*news, (Topic.ANYTHING.of(), None)]) - {cause.pk}
     for batch in batched(sorted(concerned)):
         outdated = []
-        # A build that is not settled asks its questions anew when it is judged.
+        # A build that is not settled records its dependencies again when it is judged.
         builds = Build.objects.filter(pk__in=batch, settled=True, expired=False).exclude(inputs="")
-        # A backfill is no base for what CI had uploaded, whose first build has asked about every older commit.
+        # A backfill is not a base for CI's earlier uploads, whose first build has asked about every older commit.
         for each in entries_of(builds.exclude(backfilled=False, pk__lt=cause.pk) if cause.backfilled else builds):
             asking = history.with_entry(each)
             if is_outdated(each, asking, cause.pk):

@@ -24,10 +24,10 @@ from coverage_hub.engine.testing import by_test
 from coverage_hub.repos.models import Repository
 from coverage_hub.work import leases, tasks
 
-SOURCES_WAIT = timedelta(seconds=60)  # For an uploader that was asked for sources. Each batch starts it anew.
+SOURCES_WAIT = timedelta(seconds=60)  # For an uploader that was asked for sources. Each batch restarts the wait.
 
 _UNCOMMITTED = (
-    "The work tree has uncommitted changes, so this build will be no base and no badge. "
+    "The work tree has uncommitted changes, so this build will not be a base or set a badge. "
     "If CI made the changes, pass --run with its run's id."
 )
 
@@ -163,7 +163,7 @@ def _check_paths(reading: Reading) -> None:
 
 
 def _listing(reading: Reading, tree: Listing) -> Listing:
-    """What each measured file held. The report's own word comes first, as that is what ran."""
+    """What each measured file held. The report's own version wins, as that is what ran."""
     stated = reading.digests | {path: blob_id(source) for path, source in reading.sources.items()}
     return Listing({path: stated.get(path) or tree.digests.get(path, "") for path in reading.report.paths})
 

@@ -1,4 +1,4 @@
-"""Which build stands for a branch, a pull request or a commit."""
+"""Which build represents a branch, a pull request or a commit."""
 
 from django.db import transaction
 from django.db.models import Case, Q, QuerySet, When
@@ -64,7 +64,7 @@ def follow(build: Build, history: Past) -> None:
 
 @transaction.atomic
 def set_forge_head(ref: Branch | PullRequest, commit: str) -> None:
-    """The forge's word on the newest commit, which outweighs ancestry and run numbers."""
+    """The newest commit according to the forge, which overrides ancestry and run numbers."""
     Repository.lock(ref.repository_id)
     ref.refresh_from_db()
     ref.forge_head = commit
@@ -75,7 +75,7 @@ def set_forge_head(ref: Branch | PullRequest, commit: str) -> None:
 
 
 def retarget(pull_request: PullRequest, target: str) -> None:
-    """Compare its head anew. A tested merge stays a result for the old target. The caller holds the lock."""
+    """Compare its head again. A tested merge stays a result for the old target. The caller holds the lock."""
     builds = pull_request.repository.builds.filter(pull_request=pull_request.number, commit=pull_request.forge_head)
     blobs.release(builds.exclude(target=target).values_list("patch", flat=True))
     judge_again(builds.exclude(target=target), target=target, merge_base="", patch="")

@@ -63,7 +63,7 @@ def sets_of(build: Build) -> QuerySet[ResultSet]:
 def batches_of(build: Build) -> list[Batch]:
     if not build.has_results:
         return []
-    # The jobs of a parallel build all count, so the results that came with one are no later word on another's.
+    # The jobs of a parallel build all count, so the results that came with one do not replace another job's.
     attempt = Coalesce("attempt", "upload__job__attempt") if build.parallel else "attempt"
     rows = sets_of(build).exclude(suite="").values_list("suite", "pk", "flag", "name", attempt, "upload__job")
     suites = dict(blobs.each_suite(row[0] for row in rows))

@@ -98,7 +98,7 @@ class Payload(Struct):
 
 
 class Attachments(Struct, frozen=True):
-    """What an upload tells of its tests. It is stored, so a new field needs a default."""
+    """What an upload reports about its tests. It is stored, so a new field needs a default."""
 
     results: list[ReportFile] = []
     contexts: list[ReportFile] = []  # Each has the name of its report.

@@ -37,7 +37,7 @@ def files_of(build: Build, team: str) -> Callable[[str], bool]:
 
 
 def locate(repository: Repository, files: Listing) -> tuple[str, Dialect] | None:
-    """The file that the repository's forge reads. Its kind is that of the connection, or else its name tells."""
+    """The file that the repository's forge reads. Its kind is that of the connection, or else comes from its name."""
     if not any(codeowners.locate(files.digests, dialect) for dialect in Dialect):
         return None
     kind = Repository.objects.filter(pk=repository.pk).values_list("links__forge__kind", flat=True).first()

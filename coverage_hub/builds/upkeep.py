@@ -41,7 +41,7 @@ def delete_build(build: Build) -> None:
 
 
 def release_blobs(builds: QuerySet[Build]) -> None:
-    """Those of these builds, their jobs, uploads and test results, all about to be deleted or emptied."""
+    """The blobs of these builds, their jobs, uploads and test results, all about to be deleted or emptied."""
     blobs.release_all(builds, Job.objects.filter(build__in=builds), Upload.objects.filter(build__in=builds))
     blobs.release_all(ResultSet.objects.filter(upload__build__in=builds))
 

@@ -75,7 +75,7 @@ def grant(build: Build, signer: Signer, reason: str, *, seen: str | None = None)
 
 @transaction.atomic
 def withdraw(waivers: QuerySet[Waiver], repository: Repository, by: str) -> list[Waiver]:
-    """Those that were still in force. Every build that they covered is judged again."""
+    """Returns the waivers that were still in force. Every build that they covered is judged again."""
     Repository.lock(repository.pk)
     ids = list(waivers.filter(withdrawn_at=None).values_list("pk", flat=True))
     Waiver.objects.filter(pk__in=ids).update(withdrawn_at=timezone.now(), withdrawn_by=prose(by))
@@ -88,7 +88,7 @@ def withdraw(waivers: QuerySet[Waiver], repository: Repository, by: str) -> list
 
 
 def of_build(build: Build) -> QuerySet[Waiver]:
-    """Those that were granted on it or cover it, and those of its pull request."""
+    """The waivers that were granted on the build or cover it, and its pull request's."""
     own = Q(pull_request=build.pull_request) if build.pull_request else Q(build=build)
     return build.repository.waivers.filter(own | Q(pk__in=build.waivers.values("pk")))
 

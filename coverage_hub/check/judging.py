@@ -1,4 +1,4 @@
-"""From a work tree and a baseline to `decide`'s inputs. One run here stands for the several jobs that CI has."""
+"""From a work tree and a baseline to `decide`'s inputs. One local run replaces the several jobs that CI has."""
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace

@@ -61,7 +61,7 @@ def staleness(bundle: Bundle, root: Path, local: Local, tree: WorkTree) -> list[
     }
     code |= {folders[folder]: time - _LAST_WRITES_SECONDS for folder, time in _written(folders, root).items()}
     later = [path for path, time in code.items() if time > reports[oldest]]
-    advice = "so its lines may no longer be the right ones. Run the tests again."
+    advice = "so its line numbers may be out of date. Run the tests again."
     return [f"{oldest} is older than {wording.some(later, 3)}, {advice}"] if later else []
 
 

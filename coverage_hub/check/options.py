@@ -23,7 +23,7 @@ def parse(argv: list[str]) -> CheckOptions:
     parser.add_argument(
         "reports", nargs="*", type=Path, metavar="REPORT", help="files, folders or globs (default: search)"
     )
-    parser.add_argument("--target", metavar="BRANCH", help="the branch it will merge into (default: the default one)")
+    parser.add_argument("--target", metavar="BRANCH", help="the branch to merge into (default: the default branch)")
     parser.add_argument("--flag", help="only this flag's tests ran; the others are carried from the base")
     parser.add_argument("--base-path", type=Path, metavar="DIR", help="where the reports' relative paths start")
     parser.add_argument("--no-fetch", dest="fetch", action="store_false", help="never run git fetch")
@@ -33,7 +33,7 @@ def parse(argv: list[str]) -> CheckOptions:
     run = parser.add_argument_group("the test run (default: what the reports and test results show)")
     extent = run.add_mutually_exclusive_group()
     extent.add_argument("--whole", action="store_const", const=True, help="all of the suite ran")
-    extent.add_argument("--partial", dest="whole", action="store_const", const=False, help="only a part of it ran")
+    extent.add_argument("--partial", dest="whole", action="store_const", const=False, help="only part of the suite ran")
     tests = run.add_mutually_exclusive_group()
     tests.add_argument("--tests", action="append", type=Path, metavar="FILE", help="its JUnit XML; repeatable")
     tests.add_argument("--no-tests", action="store_true", help="read no test results")

@@ -78,4 +78,4 @@ def _surprises(change: Change, local: Local, checked: Checked) -> Iterator[str]:
         yield f"A change is judged by the configuration of {change.start.target}, not by its own {CONFIG_FILE}."
     base = checked.inputs.base
     if change.flag and base and not any(change.flag in job.slot.flags for job in base.jobs):
-        yield f"The base has no flag {change.flag}, so this run is held against all of its jobs."
+        yield f"The base has no flag {change.flag}, so this run is compared with all of its jobs."

@@ -10,7 +10,7 @@ from coverage_hub.configuring.statuses import Gate
 SECTIONS = {"codecov", "coverage", "comment", "ignore", "fixes", "flags", "flag_management", "component_management"}
 
 _PATTERNS = (
-    "The patterns match the files that Codecov's did. There a plain path matches all that starts with it, `dir/*` "
+    "The patterns match the files that Codecov's did. In Codecov a plain path is a prefix, `dir/*` "
     "leaves out subfolders, and `**/` is at least one folder. Simplify them if you meant something else."
 )
 

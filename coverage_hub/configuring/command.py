@@ -78,7 +78,7 @@ def _is_codecovs(file: Path, root: Setting) -> bool:
     for is_codecovs, is_coveralls in (by_name, by_keys):
         if is_codecovs != is_coveralls:
             return is_codecovs
-    raise _refusal("Neither its name nor its keys say whose it is. Name it codecov.yml or .coveralls.yml.")
+    raise _refusal("Neither its name nor its keys show which service it is for. Name it codecov.yml or .coveralls.yml.")
 
 
 def _find(console: Console) -> Path:

@@ -5,7 +5,9 @@ from coverage_hub.configuring.settings import Setting
 
 _TOKEN = "A secret, which is not copied. Give the client the hub's token in COVERALLS_REPO_TOKEN, and delete this one."
 _ADDRESS = "The client still reads it. Set it to the hub's address."
-_OF_A_CLIENT = "The hub has no equal. Keep it in the old file for as long as you upload with a client that reads it."
+_OF_A_CLIENT = (
+    "The hub has no equivalent. Keep it in the old file for as long as you upload with a client that reads it."
+)
 _REPORT = "Coveralls' client still reads it. `coverage-hub upload` takes reports as arguments, or finds them."
 _CI = "Coveralls' client still reads it. `coverage-hub upload` detects the CI service."
 

@@ -40,7 +40,7 @@ class Draft:
         for setting, reason in sorted(notes, key=lambda note: note[0].line):
             by_reason.setdefault(reason, {}).setdefault(setting.path, set()).add(setting.line)
         if by_reason:
-            self._lines += ["", "# Settings with no exact equal"]
+            self._lines += ["", "# Settings with no exact equivalent"]
         for reason, lines_by_path in by_reason.items():
             self._lines.append("#")
             settings = ", ".join(f"{path} ({_where(lines)})" for path, lines in lines_by_path.items())

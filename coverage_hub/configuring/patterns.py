@@ -1,7 +1,7 @@
 """Codecov's path patterns, as patterns of `.gitignore` that match the same files.
 
 Codecov takes a pattern for a glob if its stars look like a glob's, and otherwise for a regular expression that must
-match the start of a path. Both start at the root. A glob must match a whole path, so it never stands for a folder.
+match the start of a path. Both start at the root. A glob must match a whole path, so it never matches a folder.
 """
 
 import re

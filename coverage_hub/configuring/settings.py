@@ -56,13 +56,13 @@ class Setting:
         return state
 
     def percent(self) -> Decimal | None:
-        """None stands for `auto` as well."""
+        """None also means `auto`."""
         self.used = True
         match = _PERCENT.fullmatch(self.value.strip()) if isinstance(self.value, str) else None
         if match and Decimal(match[1]) <= 100:
             return Decimal(match[1])
         if self.value not in (None, "auto"):
-            self.leave_out("Not a percentage from 0 to 100, so Codecov's default stands in for it.")
+            self.leave_out("Not a percentage from 0 to 100, so Codecov's default is used.")
         return None
 
     def text(self) -> str | None:
@@ -80,7 +80,7 @@ class Setting:
         self.remarks.append(reason)
 
     def leave_out(self, reason: str) -> None:
-        """One remark stands for this setting and all that it holds."""
+        """One remark covers this setting and everything under it."""
         for setting in self._walk():
             setting.used = True
         self.remark(reason)

@@ -1,4 +1,4 @@
-"""Codecov's statuses, and the gate that stands for several of them."""
+"""Codecov's statuses, and the gate that replaces several of them."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -34,7 +34,7 @@ class Status:
 
 
 def named(section: Setting) -> Iterator[Status]:
-    """Those of `coverage.status`. Project and patch are on unless the file says otherwise."""
+    """The statuses under `coverage.status`. Project and patch are on unless the file says otherwise."""
     if section.switch() is False:
         return
     for kind in KINDS:
@@ -51,7 +51,7 @@ def named(section: Setting) -> Iterator[Status]:
 
 
 def listed(statuses: Setting) -> list[Status]:
-    """Those of a flag or a component."""
+    """The statuses of a flag or a component."""
     found = []
     for each in statuses.items():
         if (kind := each["type"].text()) not in KINDS:
@@ -143,7 +143,7 @@ class Gate:
             )
         if self._has_auto_patch:
             reasons["patch"] = (
-                "No equal: Codecov's patch target is `auto`, the base's total, and the hub needs a number. "
+                "No equivalent: Codecov's patch target is `auto`, the base's total, and the hub needs a number. "
                 f"This assumes a total of {_ASSUMED_TOTAL}. Put in yours, less any threshold."
             )
         elif not self._of("patch"):

@@ -1,4 +1,4 @@
-"""Words for the branch outcomes that a line missed. They say only what the reports tell."""
+"""Words for the branch outcomes that a line missed. They say only what the reports record."""
 
 from collections import defaultdict
 from itertools import groupby
@@ -26,7 +26,7 @@ _WORDS = {
     Miss.LOOP_BODY: "the loop's body never ran",
 }
 _NUMBERED = (Scheme.LCOV_NUMBERED, Scheme.COVERALLS)
-_UNORDERED = (Scheme.COUNTED, Scheme.COVERAGE_PY)  # Their ids follow one another, but are no positions.
+_UNORDERED = (Scheme.COUNTED, Scheme.COVERAGE_PY)  # Their ids follow one another, but are not positions.
 
 
 def missed_branches(report: Report, path: str) -> dict[int, list[str]]:
@@ -67,7 +67,7 @@ def _words(code: int, *, is_only_choice: bool) -> str:
 
 
 def _positions(outcomes: dict[int, int], covered: int, total: int) -> list[int]:
-    """Those of the missed outcomes, from 1, if the ids keep the report's order. Ids of one name are consecutive."""
+    """Positions of the missed outcomes, from 1, if the ids keep the report's order. Ids of one name are consecutive."""
     for scheme, group in groupby(outcomes, lambda id_: id_ >> SCHEME_SHIFT):
         ids = list(group)
         is_ordered = scheme in _NUMBERED or (scheme not in _UNORDERED and ids[-1] - ids[0] == len(ids) - 1)

@@ -59,7 +59,7 @@ class FileChange(Struct, frozen=True, array_like=True):
     after: Totals | None
     source_changed: bool
     lines: list[LineChange]  # Unchanged lines are left out.
-    unaligned: bool = False  # Changed, but its source is unknown: only `before` and `after` can be told.
+    unaligned: bool = False  # Changed, but its source is unknown: only `before` and `after` are known.
     functions: list[FunctionChange] = []
 
     @property

@@ -172,7 +172,7 @@ def _by_branch(build: Entry, history: Past) -> Found:
         return None  # The whole ancestry is known, and holds no build.
     if build.pull_request is None:
         earlier = partial(history.earlier_on, build.branch, build, Earlier.IN_ORDER)
-        # A second run of a commit is held against what the first was, or running it again would clear any fault.
+        # A second run of a commit is compared with the first run's base, or running it again would clear any fault.
         others = (each for each in earlier() if each.commit != build.commit)
         if base := _last(build, history, others) or _last(build, history, earlier()):
             return base, Reason.PREVIOUS

@@ -1,4 +1,4 @@
-"""What a hub tells `check`: all that judging a change would read from other builds. It holds no source."""
+"""What a hub sends to `check`: all that judging a change would read from other builds. It holds no source."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
@@ -49,7 +49,7 @@ def proposal(start: str, code_digest: str, branch: str, target: str, flag: str, 
 
 
 def related_to_proposal(entry: Entry, history: Past) -> Related:
-    """A work tree's jobs are taken to be its base's, so only runs of those jobs are held against it."""
+    """A work tree's jobs are taken to be its base's, so only runs of those jobs are compared with it."""
     related = related_to(entry, history)
     setup = related.choice.base.setup if related.choice else ""
     return replace(related, same_code=[(each, age) for each, age in related.same_code if each.setup == setup])

@@ -47,5 +47,5 @@ def _since(base: Entry, build: Entry, history: Past) -> list[Entry]:
 
 
 def _can_lend(run: Entry) -> bool:
-    """Two workflows of one commit may each be incomplete for want of the other's jobs."""
+    """Two workflows of one commit may each be incomplete because each lacks the other's jobs."""
     return run.is_evidence and not (run.standing.tests_failed or run.standing.cut_short)

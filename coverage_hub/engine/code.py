@@ -37,7 +37,7 @@ class SourceFile:
         return {lines[0] for lines in found if lines and not any(line in written for line in lines)}
 
     def body_lines(self) -> list[int]:
-        """The first line of each statement within a function. With no syntax, indentation tells."""
+        """The first line of each statement within a function. With no syntax, indentation decides."""
         if self.syntax.statements:
             return self.syntax.body_lines
         definitions = self._version.definitions
@@ -91,7 +91,7 @@ class Code:
     ) -> SourceFile | None:
         """None for an unknown or binary source. Only the lines `of_interest` are read, unless they are in `read`."""
         source = self._sources.get(self._head.digest(path))
-        if source is None or b"\0" in source[:8000]:  # Git tells a binary file in the same way.
+        if source is None or b"\0" in source[:8000]:  # Git detects a binary file in the same way.
             return None
         lines, dialect = split_lines(source), dialect_of(path)
         if of_interest is None:

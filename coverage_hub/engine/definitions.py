@@ -1,4 +1,4 @@
-"""The named functions and classes around a line, told by indentation, so that it works in any language."""
+"""The named functions and classes around a line, found by indentation, so that it works in any language."""
 
 import re
 from collections.abc import Iterator, Sequence

@@ -1,4 +1,4 @@
-"""How one text became another, as git would tell it."""
+"""How one text became another, as git would report it."""
 
 from bisect import bisect_right
 from collections.abc import Iterator

@@ -12,7 +12,7 @@ class Standing(Struct, frozen=True, omit_defaults=True):
     """How far other builds may rely on one."""
 
     undecided: bool = False  # It has ended as incomplete.
-    partial: bool = False  # Its run did not measure all that it should have, so it is no base and no badge.
+    partial: bool = False  # Its run did not measure all that it should have, so it is not a base or a badge.
     tests_failed: bool = False
     cut_short: bool = False  # Another run of the same code covered a mass of lines more.
     doubtful: bool = False  # It lacks a mass of lines, and a crash that nobody reported would look the same.
@@ -71,7 +71,7 @@ class Entry(Struct, frozen=True):
 
     @property
     def is_evidence(self) -> bool:
-        """Whether other runs of its code are held against it. Its verdict plays no part, as theirs may decide that."""
+        """Whether other runs of its code are compared with it. Its verdict plays no part, as theirs may decide that."""
         unexplained = self.standing.tests_failed and not self.standing.failures
         return self._has_ended and self.trusted and not (unexplained or self.backfilled)
 

@@ -21,7 +21,7 @@ class Culprit(Struct, frozen=True):
 def changed_functions(
     file: SourceFile, untested: Iterable[int], states: Mapping[int, bool], is_new: Callable[[int], bool]
 ) -> list[FunctionChange]:
-    """Those that hold the `untested` lines. `states` tells whether each relevant line of the file is covered."""
+    """The functions with `untested` lines. `states` says whether each relevant line of the file is covered."""
 
     def change(function: Function) -> FunctionChange:
         name, first, last = function.name, function.first_line, function.last_line

@@ -10,7 +10,7 @@ _MOST_BETWEEN = 500
 class Graph(ABC):
     @abstractmethod
     def parents_of(self, commit: str) -> Sequence[str] | None:
-        """None if nobody has told them."""
+        """None if nobody has reported them."""
 
     @abstractmethod
     def children_of(self, commit: str) -> Sequence[str]: ...

@@ -25,7 +25,7 @@ def is_outdated(build: Entry, history: Past, changed: int) -> bool:
     """Asked once the build with the id `changed` has a new result, or is gone."""
     if build.inputs != _BY_EARLIER_RULES:
         return inputs_of(build, history) != build.inputs
-    # An upgrade must not change a verdict, so today's rules reach such a build only with news that bears on it.
+    # An upgrade must not change a verdict, so today's rules reach such a build only when its inputs change.
     related = related_to(build, history, witnesses=False)
     sources = [*related.donors.values(), *(twin for twin, _ in _twins(build, related))]
     return changed in (build.base_id, related.choice and related.choice.base.id, *(each.id for each in sources))

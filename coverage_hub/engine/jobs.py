@@ -50,7 +50,7 @@ J = TypeVar("J", bound=Attempted)
 
 
 def current_jobs(jobs: Sequence[J]) -> list[J]:
-    """A higher attempt replaces a job that alone held its slot. Among shards it cannot tell which, and joins."""
+    """A higher attempt replaces the only job in its slot. If shards share it, the re-run is unknown, so all stay."""
     held: defaultdict[Slot, dict[str, J]] = defaultdict(dict)
     in_order = sorted(jobs, key=lambda job: (job.slot, job.attempt))
     for (slot, _), attempt in groupby(in_order, key=lambda job: (job.slot, job.attempt)):

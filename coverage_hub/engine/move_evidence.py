@@ -67,7 +67,7 @@ class MoveEvidence:
         return uncommon >= (1 if stayed_in_its_function and not _COMMON_NAME.fullmatch(is_in) else UNCOMMON_LINES)
 
     def _is_telling_header(self, origin: Place, target: Place, step: int) -> bool:
-        """A block brings its name along. A name that any class may have tells only within a class of the same name."""
+        """A block brings its name along. A name that any class may have counts only within a class of the same name."""
         was, now = (
             [each.name for each in files.definitions(path).around(line + step)]
             for files, (path, line) in ((self._old, origin), (self._new, target))

@@ -57,7 +57,7 @@ def moved_lines(
 ) -> dict[Place, Place]:
     """{old place: new place}. Indentation may change, and each removed line moves at most once.
 
-    `accept` has the last word on each block of equal lines.
+    `accept` makes the final decision on each block of equal lines.
     """
     removed = {
         (path, line): edits.old[line - 1].strip()

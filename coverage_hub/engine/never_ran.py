@@ -1,4 +1,4 @@
-"""The functions that a change wrote or edited and no test ran, and the files in which that cannot be told."""
+"""The functions that a change wrote or edited and no test ran, and the files where that is unknown."""
 
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Mapping

@@ -13,11 +13,11 @@ from typing import NamedTuple
 
 from coverage_hub.engine.graph import Graph, MemoryGraph
 
-# How many of a branch's latest arrivals a run's number is held against. CI may start counting anew.
+# How many of a branch's latest arrivals a run's number is compared with. CI may restart its numbering.
 RECENT_RUNS = 60
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_ROOM = 1000  # Left below a child, for the commits of a side branch that are told of later.
+_ROOM = 1000  # Left below a child, for the commits of a side branch that are reported later.
 
 
 class Arrival(NamedTuple):

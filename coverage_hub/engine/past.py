@@ -134,7 +134,7 @@ class Past(Graph):
             return False
         again = (each for each in self.at(doubtful.commit) if each.id != doubtful.id and each.setup == doubtful.setup)
         later = (each for branch in {doubtful.branch, self.default_branch} for each in self.based_on(doubtful, branch))
-        # The asking build's own word is about to be replaced.
+        # The asking build's own result is about to be replaced.
         lost_again = any(e.usable and e.standing.doubtful and e.has_losses and e.id != asking.id for e in again)
         return lost_again or any(e.usable and e.standing.confirms_base and e.id != asking.id for e in later)
 

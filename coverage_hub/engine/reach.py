@@ -75,7 +75,7 @@ def _is_spent(origin: Origin, base: Entry, footprint: Footprint, history: Past) 
 
 
 def _merges(candidate: Candidate, origin: Origin, history: Past) -> bool:
-    """A squash or a rebase leaves no ancestry. Its code, its number in the message, or its footprint still tell."""
+    """A squash or a rebase leaves no ancestry. Its code, its number in the message, or its footprint identify it."""
     build = candidate.build
     if history.is_ancestor(origin.commit, build.commit) or _brings_its_merge(candidate, origin, history):
         return True

@@ -1,4 +1,4 @@
-"""What a parser tells of a file. The engine has no parser of its own: `coverage_hub.syntax` supplies one."""
+"""What a parser reports about a file. The engine has no parser of its own: `coverage_hub.syntax` supplies one."""
 
 from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple

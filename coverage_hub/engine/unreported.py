@@ -44,7 +44,7 @@ def is_test(path: str) -> bool:
 
 
 def among_measured(paths: Iterable[str], measured: Collection[str], known: Collection[str]) -> list[str]:
-    """Those that lie where their language's other files are measured. `known` holds the files that were there before.
+    """Files in folders where their language is measured. `known` holds the files that were there before.
 
     That is beside a measured file, or in a new folder below one. An old folder with nothing measured is left out on
     purpose, and so is a new one at the top, such as `tools`.
@@ -71,7 +71,7 @@ def among_measured(paths: Iterable[str], measured: Collection[str], known: Colle
 
 
 def new_files(before: Listing, after: Listing, measured: Collection[str]) -> list[str]:
-    """Those in measured places that are not in `measured` themselves, and are no copy of a file that was there."""
+    """Files in measured folders that are not in `measured`, and are not copies of an existing file."""
     if not (before.whole and after.whole) or not (
         added := (after.digests.keys() - before.digests.keys()).difference(measured)
     ):

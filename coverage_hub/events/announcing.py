@@ -92,7 +92,7 @@ def _hooks_of(build: Build) -> list[Hook]:
 
 
 def _late_jobs_until(build: Build) -> datetime | None:
-    """Where CI has not said that a build is finished, bad news waits for a job that may yet cover the lines."""
+    """Until CI says that a build is finished, a failing result waits for a job that may still cover the lines."""
     is_bad = build.has_open_findings or build.state == State.FAILED
     if not (is_bad and build.parallel) or build.finished or build.timed_out:
         return None

@@ -65,7 +65,7 @@ def send(delivery: Delivery) -> None:
 
 
 def give_up(delivery: Delivery) -> None:
-    delivery.error = "The hub failed at this several times. Its log says why."
+    delivery.error = "The hub tried this several times and failed. Its log says why."
     _save(delivery, again_at=None)
 
 

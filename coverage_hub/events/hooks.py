@@ -33,7 +33,7 @@ def add(scope: Scope, *, kind: str, url: str, events: Collection[str], team: str
     """Raises InputError."""
     host = _host_of(url)
     if scope.hooks.count() >= MOST_HOOKS:
-        raise InputError("invalid_field", f"{scope.slug} has {MOST_HOOKS} hooks, which is the most. Remove one first.")
+        raise InputError("invalid_field", f"{scope.slug} has {MOST_HOOKS} hooks, which is the limit. Remove one first.")
     secret = signing.new_secret() if kind == Hook.Kind.WEBHOOK else ""
     hook = scope.hooks.create(
         kind=kind,

@@ -60,7 +60,7 @@ class Delivery(Work):
 
     state = models.CharField(max_length=10, choices=State, default=State.WAITING)
     tries = models.PositiveIntegerField(default=0)
-    status = models.PositiveSmallIntegerField(null=True)  # Of the receiver's last answer.
+    status = models.PositiveSmallIntegerField(null=True)  # The HTTP status of the receiver's last answer.
     error = models.TextField(default="")
     created_at = models.DateTimeField(default=timezone.now, db_index=True)
 

@@ -1,1 +1,1 @@
-"""GitHub, GitLab and Gitea: the facts that they know, and the results that they are told."""
+"""GitHub, GitLab and Gitea: fetching facts from them, and posting results to them."""

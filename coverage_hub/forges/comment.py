@@ -1,4 +1,4 @@
-"""A build as Markdown. Whatever a user named is in a code span, where it is no markup, mention or reference."""
+"""A build as Markdown. Whatever a user named is in a code span, so it cannot be markup, mention or reference."""
 
 import re
 from collections import defaultdict
@@ -26,7 +26,7 @@ MOST_TESTS = 10
 MOST_ROW_BYTES = 2_000
 MOST_PART_BYTES = 10_000  # Four such parts and the tests stay under GitHub's 65,536.
 
-_WAY_OUT = " Whoever may merge can accept the findings with the comment `/coverage waive REASON`."
+_WAY_OUT = " Anyone who may merge can accept the findings with the comment `/coverage waive REASON`."
 _ORDINARY_WORD = re.compile(r"\(?(?:[A-Za-z]+(?:'s)?|[+-]?[0-9]+(?:\.[0-9]+)?%?)\)?[.,:]?")
 
 
@@ -73,7 +73,7 @@ def _verdict(build: Build) -> str:
     elif not verdict.passed:
         word = "Failed"
     else:
-        word = "Passed, as the gate only informs" if build.has_open_findings else "Passed"
+        word = "Passed, as the gate is informational" if build.has_open_findings else "Passed"
         word += " by waiver" * build.is_waived
     findings = [f"> {_finding(each)}\n>" for each in build.findings]
     return "\n".join([f"**{word}.**\n", *_first(findings, MOST_REASONS, "> and {} more")]).removesuffix("\n>").strip()

@@ -102,7 +102,7 @@ def forget(repository: Repository) -> None:
 
 
 def on_renamed(repository: Repository, **_: object) -> None:
-    """The new name may be another repository of the forge, so the tie is made anew. Its options stay."""
+    """The new name may be another repository of the forge, so the link is recreated. Its options stay."""
     link = Link.objects.filter(repository=repository).select_related("forge").first()
     if link and f"{link.forge.name}/{link.path}".lower() == repository.slug.lower():
         return

@@ -41,10 +41,10 @@ def fetch_sources(build: Build, visit: Visit) -> int:
 
 
 def download(api: Api, commit: str, paths: Iterable[str]) -> Iterator[tuple[str, bytes]]:
-    """These files as far as they can be had, in the order given if they are fetched one by one."""
+    """Whichever of these files can be fetched, in the order given if they are fetched one by one."""
     wanted = dict.fromkeys(paths)
     if len(wanted) >= ARCHIVE_FROM:
-        with suppress(RefusedError):  # It is too large, or archives are switched off.
+        with suppress(RefusedError):  # The archive is too large, or archives are switched off.
             for path, content in _unpacked(api.archive(commit), wanted):
                 del wanted[path]
                 yield path, content
@@ -59,7 +59,7 @@ def file_or_none(api: Api, commit: str, path: str) -> bytes | None:
     except RefusedError as error:
         if error.status and not isinstance(error, MissingError):
             raise
-        return None  # It is absent, or too large to keep.
+        return None  # The file is absent, or too large to keep.
 
 
 def _fetch(build: Build, at: Build, digests: Mapping[str, str], visit: Visit) -> int:

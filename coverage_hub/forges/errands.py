@@ -69,4 +69,6 @@ def register(
             if again_at is None:
                 then(row)
 
-    lanes.register(model, attempt, lambda row: conclude(row, "The hub failed at this several times. Its log says why."))
+    lanes.register(
+        model, attempt, lambda row: conclude(row, "The hub tried this several times and failed. Its log says why.")
+    )

@@ -8,7 +8,7 @@ from coverage_hub.forges.remote import KINDS
 class ConnectForm(forms.Form):
     name = forms.CharField(
         help_text="Slugs that start with it are this forge's: github for github/acme/shop. "
-        "A name that is in use gets new addresses and credentials."
+        "Reusing a name replaces that forge's addresses and credentials."
     )
     kind = forms.ChoiceField(choices=[(kind, adapter.title) for kind, adapter in KINDS.items()])
     url = forms.CharField(label="Address", help_text="Such as https://github.com or https://git.example.com.")

@@ -59,7 +59,7 @@ def reach(link: Link) -> Api:
     api = forge.api(link.path or link.repository.path, link.project_id)
     try:
         project = api.project()
-    except TemporaryError as error:  # It cannot answer the simplest question.
+    except TemporaryError as error:  # The forge fails even the simplest request.
         raise OutageError(str(error), pause(forge, error)) from None
     except RefusedError as error:
         if error.status == 401:  # The credentials are at fault, and not this repository.
@@ -116,7 +116,9 @@ def tie(link: Link, project_id: str) -> None:
     if link.project_id == project_id:
         return
     if link.project_id or link.forge.links.filter(project_id=project_id).exists():
-        raise RefusedError("That repository of the forge belongs to another of the hub's. See `coverage-hub forge`.")
+        raise RefusedError(
+            "That forge repository is linked to another repository on the hub. See `coverage-hub forge`."
+        )
     link.project_id = project_id
     link.save(update_fields=["project_id"])
 

@@ -58,7 +58,7 @@ class _Inquiry:
         if lookup.matched != matched and pushes.may_have_pull_request(lookup, self.visit.link):
             with self._optional():
                 pushes.match_branch(build.branch, self.visit)
-            # A webhook that came meanwhile may tell of a pull request that this answer lacked.
+            # A webhook that came meanwhile may report a pull request that this answer lacked.
             Lookup.objects.filter(pk=lookup.pk, requests=lookup.requests).update(matched=matched)
             build.refresh_from_db()
 
@@ -153,7 +153,7 @@ class _Inquiry:
 
     @contextmanager
     def _optional(self) -> Iterator[None]:
-        """One fact that cannot be had must not cost the others."""
+        """Failing to fetch one fact must not lose the others."""
         try:
             yield
         except (RefusedError, InputError) as error:

@@ -111,7 +111,7 @@ class Posting(Errand):
     posted = models.JSONField(default=dict)  # State, description and address by context.
     pull_request = models.PositiveIntegerField(null=True)  # That build's, for withdrawing the statuses from a fork.
     unseen = models.TextField(default="")  # Why the pull request does not show them.
-    annotated = models.CharField(max_length=32, default="")  # Stands for the result that was annotated.
+    annotated = models.CharField(max_length=32, default="")  # Hash of the result that was annotated.
 
     class Meta:
         constraints = [
@@ -149,10 +149,10 @@ class Lookup(Errand):
     posting = models.ForeignKey(Posting, models.CASCADE, related_name="lookups")
 
     located = models.BooleanField(default=False)  # Its branch's or pull request's head has been asked for.
-    described = models.CharField(max_length=32, default="")  # Stands for the target that its facts were fetched for.
+    described = models.CharField(max_length=32, default="")  # Hash of the target that its facts were fetched for.
     listed = models.BooleanField(default=False)  # Its file list came from the forge, so its sources must too.
-    sourced = models.CharField(max_length=32, default="")  # Stands for the comparison that has its sources.
-    gaps = models.JSONField(default=list)  # Why some facts could not be had.
+    sourced = models.CharField(max_length=32, default="")  # Hash of the comparison whose sources have been fetched.
+    gaps = models.JSONField(default=list)  # Why some facts could not be fetched.
     matched = models.CharField(max_length=32, default="")  # Set once its branch's pull request has been asked for.
 
     # Set while a push's build is adopted as a pull request's (see `pushes`): what it had as a push.
@@ -161,7 +161,7 @@ class Lookup(Errand):
 
     @classmethod
     def at_head(cls, repository: Repository, number: int, head: str) -> "models.QuerySet[Lookup]":
-        """Those of a pull request's builds that tested this head, or a merge of it."""
+        """The lookups of a pull request's builds that tested this head, or a merge of it."""
         ours = cls.objects.filter(repository=repository, build__pull_request=number)
         return ours.filter(models.Q(build__commit=head) | models.Q(build__head=head))
 

@@ -33,7 +33,7 @@ def plan_next(link: Link) -> None:
 
 
 def on_repository_saved(instance: Repository, *, created: bool, **_: object) -> None:
-    """Going private is told from the visibility that was seen before, so that is learnt from the start."""
+    """Going private is detected against the last visibility seen, so record that from the start."""
     if created and instance.approved:
         schedule.watch(instance)
 

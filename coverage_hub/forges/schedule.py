@@ -106,7 +106,7 @@ def resend(build: Build) -> None:
 
 
 def catch_up(forge: Forge) -> None:
-    """Learn each repository's id and visibility now, as a webhook that tells of a change is read against them."""
+    """Learn each repository's id and visibility now, as a webhook that reports a change is compared with them."""
     for repository in Repository.objects.filter(slug__istartswith=f"{forge.name}/", approved=True):
         links.link_of(repository)
     tasks.request(forge.links.filter(repository__approved=True), polling=False)

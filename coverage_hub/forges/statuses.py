@@ -45,7 +45,7 @@ def post(posting: Posting, visit: Visit) -> None:
         return
     build = lookup.build
     if not lookup.is_final and build.state != State.PENDING and posting.build_id == build.pk:
-        return  # It is only being judged again, which is no reason to flicker.
+        return  # The build is only being judged again, so the status should not flicker.
     if lookup.adopted and not (lookup.is_final or posting.push or posting.posted):
         return  # It may yet become a push's build again, and then nothing would end a pending status.
     branch, run = (build.branch, build.run) if build.trusted else ("", "")  # A fork may not choose a pipeline.
@@ -114,7 +114,7 @@ def _belongs_on(posting: Posting, lookup: Lookup) -> bool:
         rivals = Lookup.objects.filter(repository=posting.repository_id, posting__commit=posting.commit)
         if rivals.filter(posting__push=False, build__trusted=True).exists():
             return False
-        # The head is the upload's own word, so it must be the forge's too.
+        # The upload names its own head, so the forge must confirm it.
         confirmed = build.repository.pull_requests.filter(number=build.pull_request or 0, forge_head=posting.commit)
         return bool(lookup.statuses) or confirmed.exists()
     # A status left pending on a test merge would block its pull request.
@@ -129,7 +129,9 @@ def _statuses(posting: Posting, lookup: Lookup) -> list[Status]:
     gated = config_of(build).gated_scopes
     outcomes |= {f"{NAME}/{name}": overall for name in gated}
     if lookup.is_final:
-        for each in (each for each in (build.slices.exclude(kind=Slice.Kind.TEAM) if gated else ()) if each.scope in gated):
+        for each in (
+            each for each in (build.slices.exclude(kind=Slice.Kind.TEAM) if gated else ()) if each.scope in gated
+        ):
             scopes = (each.scope,) if each.verdict and build.verdict is None else (each.scope, "")
             findings = [finding for finding in build.findings if finding.scope in scopes]
             outcomes[f"{NAME}/{each.scope}"] = _judged(each.figure.headline, each.verdict, findings)

@@ -41,7 +41,9 @@ class Reader:
             if not page or not (number == 1 or page.total == total or self._overlaps(page)):
                 setbacks[number, cursor.last_commit] += 1
                 if setbacks[number, cursor.last_commit] > _MOST_SETBACKS:
-                    raise ServiceError(f"Page {number:,} never joins the one before. Run the command again to resume.")
+                    raise ServiceError(
+                        f"Page {number:,} does not line up with the previous page. Run the command again to resume."
+                    )
                 number, total = number - 1, None
                 continue
             is_last = number >= page.pages or not page.entries or bool(date and page.entries[-1].at < date)

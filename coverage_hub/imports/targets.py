@@ -1,4 +1,4 @@
-"""Which repositories a slug stands for, and what the service calls them."""
+"""Which repositories a slug refers to, and what the service calls them."""
 
 from typing import NamedTuple
 

@@ -55,7 +55,7 @@ class Priority(NamedTuple):
 
 class Priorities(NamedTuple):
     functions: Sequence[Priority]
-    changes: int  # How many changes of the branch "lately" stands for.
+    changes: int  # How many changes of the branch "lately" covers.
     unread_files: int  # These have uncovered lines, and no source or no known language.
     is_cut_short: bool  # Files that were not reached may hold functions that belong in the list.
 

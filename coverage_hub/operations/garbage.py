@@ -33,7 +33,7 @@ def collect_blobs() -> int:
     count = 0
     # A deleted delta releases its keyframe, which the second pass then finds.
     for _ in range(2):
-        # Storing or releasing a blob moves its time past this one, and each statement checks that anew.
+        # Storing or releasing a blob moves its time past this one, and each statement checks that again.
         due = Blob.objects.filter(touched_at__lt=timezone.now() - blobs.GRACE)
         for digests in batched(list(due.values_list("digest", flat=True)), _BLOBS_AT_ONCE):
             batch = due.filter(digest__in=digests)

@@ -75,9 +75,9 @@ def _processing() -> Iterator[str]:
     states = dict.fromkeys(Upload.State.values, 0) | dict(recent.values_list("state").annotate(Count("pk")))
     yield _gauge("recent_uploads", "Uploads accepted in the last 15 minutes.", states, by="state")
     uploads = recent.filter(state=Upload.State.PROCESSED).values_list("seconds", flat=True)
-    yield _spread("upload_processing_seconds", "Time to read one of those uploads.", list(uploads))
+    yield _spread("upload_processing_seconds", "Time to read a recent upload.", list(uploads))
     builds = Build.objects.filter(pk__in=recent.values("build"), settled=True).values_list("run_seconds", flat=True)
-    yield _spread("build_processing_seconds", "Time to read, merge and compare one of their builds.", list(builds))
+    yield _spread("build_processing_seconds", "Time to read, merge and compare a recent upload's build.", list(builds))
 
 
 def _deliveries() -> Iterator[str]:

@@ -13,7 +13,7 @@ PATTERN = re.compile(r"covhub_[rou]_[0-9a-f]{40}")
 
 
 def issue(holder: Repository | Owner | User, name: str = "", *, writes: bool = False) -> str:
-    """The secret, which cannot be had again."""
+    """The secret, which cannot be retrieved later."""
     kind = "repository" if isinstance(holder, Repository) else "owner" if isinstance(holder, Owner) else "user"
     secret = f"covhub_{kind[0]}_{secrets.token_hex(20)}"
     with transaction.atomic():

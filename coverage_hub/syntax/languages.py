@@ -10,7 +10,7 @@ class Language:
 
     grammar: str  # A module, and its function that returns the grammar.
     blocks: str  # Their children are statements. The root is always one.
-    functions: str  # One that has no name, and is not assigned to one, is part of the function around it.
+    functions: str  # An anonymous function that is not assigned to a name is part of the function around it.
     scopes: str = ""  # Their names lead the names of the functions within them.
     placeholder: str = "(?!)"  # Matches a method's only statement, in a language with no syntax for abstract methods.
 

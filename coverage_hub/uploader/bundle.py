@@ -104,7 +104,7 @@ class Gatherer:
         return [path for name, path in by_name.items() if name not in tracked and path not in stale]
 
     def _stale(self, paths: list[Path], covered: list[Path]) -> set[Path]:
-        """Those from before the commit. If the coverage is too, the tests ran first and the commit came after."""
+        """Results older than the commit. If the coverage is older too, the tests simply ran before the commit."""
         git, commit = self._job.git, self._job.commit
         if not (paths and git and commit):
             return set()

@@ -77,7 +77,7 @@ def _line_sets(file: Path) -> Iterator[tuple[int, int, int]]:
 
 @lru_cache(maxsize=256)  # Many tests take the same way through a file.
 def _bits(ends: str) -> int:
-    """A negative end stands for entering or leaving a function."""
+    """A negative end means entering or leaving a function."""
     return sum(1 << line for line in map(int, set(ends.split(","))) if line > 0)
 
 

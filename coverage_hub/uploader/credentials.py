@@ -31,7 +31,7 @@ def token_source(token: str, hub_url: str, *, pull_request: bool, console: Conso
         return lambda: None
     raise InputError(
         "No token. Set COVERAGE_HUB_TOKEN, or pass --token, with the repository's upload token. "
-        "To do without, grant `id-token: write` on GitHub Actions, or declare COVERAGE_HUB_ID_TOKEN "
+        "To upload without one, grant `id-token: write` on GitHub Actions, or declare COVERAGE_HUB_ID_TOKEN "
         "under `id_tokens` on GitLab."
     )
 

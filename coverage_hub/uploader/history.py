@@ -53,7 +53,7 @@ class History:
     def describe(
         self, *, pull_request: bool, test_merge: bool, target: str | None, branch: str = "", head: str = ""
     ) -> dict[str, Any]:
-        """The keys of the checkout document that come from history. What cannot be had is left out."""
+        """The keys of the checkout document that come from history. Unavailable ones are left out."""
         sha, parents = self._commit.sha, self._commit.parents
         if self._shallow and self._count("--first-parent", sha) < WANTED_DEPTH:
             self._fetch(sha, deeper_by=WANTED_DEPTH)

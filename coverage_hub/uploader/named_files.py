@@ -1,4 +1,4 @@
-"""Which tracked files the reports name, as far as that can be told without the hub's parsers."""
+"""Which tracked files the reports name, as far as we can tell without the hub's parsers."""
 
 from __future__ import annotations
 

@@ -101,7 +101,7 @@ def parse(argv: list[str]) -> Options:
     tests.add_argument("--no-tests", action="store_true", help="send no test results, and no contexts from .coverage")
     upload.add_argument("--dry-run", action="store_true", help="list the files that would be sent, and send nothing")
     finish = command("finish", "End a parallel build.")
-    finish.add_argument("--carryforward", metavar="FLAGS", help="fill these flags (a,b or all) from earlier")
+    finish.add_argument("--carryforward", metavar="FLAGS", help="fill these flags (a,b or all) from an earlier build")
     for each in (upload, finish):
         each.add_argument(
             "--tests-failed",
@@ -119,7 +119,7 @@ def parse(argv: list[str]) -> Options:
     )
     _add_backfill(backfill)
 
-    purpose = "Accept a build's findings, with a reason. It takes a maintainer's personal token with write scope."
+    purpose = "Accept a build's findings, with a reason. Requires a maintainer's personal token with write scope."
     waive = commands.add_parser("waive", help="Accept a build's findings.", description=purpose, allow_abbrev=False)
     _add_waive(waive)
 
@@ -148,7 +148,7 @@ def _shared() -> argparse.ArgumentParser:
     build.add_argument("--attempt", type=_from_one, metavar="N", help="the run's attempt, from 1")
     build.add_argument("--pull-request", type=_from_one, metavar="N", help="the pull request's number")
     build.add_argument("--target", metavar="BRANCH", help="the branch it will merge into")
-    build.add_argument("--head", metavar="SHA", help="its head, when CI tests a merge commit")
+    build.add_argument("--head", metavar="SHA", help="the pull request's head, when CI tests a merge commit")
     build.add_argument("--base", metavar="REF", help="a commit or branch to compare with")
     build.add_argument("--no-fetch", dest="fetch", action="store_false", help="never run git fetch")
 
@@ -157,7 +157,7 @@ def _shared() -> argparse.ArgumentParser:
     result = parser.add_argument_group("the result")
     result.add_argument("--wait", action="store_true", help="wait for the verdict, and exit 1 if it fails")
     result.add_argument(
-        "--timeout", type=_from_one, default=600, metavar="SECONDS", help="the longest --wait (default: 600)"
+        "--timeout", type=_from_one, default=600, metavar="SECONDS", help="how long --wait waits (default: 600)"
     )
     result.add_argument("--json", action="store_true", help="print only the build, as JSON")
     result.add_argument("--soft-fail", action="store_true", help="exit 0 if the hub cannot be reached")
@@ -180,7 +180,7 @@ def add_hub(parser: argparse.ArgumentParser, token: str = "the upload token") ->
 def _add_job(parser: argparse.ArgumentParser) -> None:
     job = parser.add_argument_group("the job")
     job.add_argument("--flag", help="the part of the test suite, such as unit")
-    job.add_argument("--name", help="tells jobs under one flag apart")
+    job.add_argument("--name", help="the job's name within its flag")
     job.add_argument("--base-path", type=Path, metavar="DIR", help="where the reports' relative paths start")
 
 
@@ -191,7 +191,7 @@ def _add_backfill(parser: argparse.ArgumentParser) -> None:
     commits.add_argument("--since", type=_moment, metavar="DATE", help="such as 2025-01-31 or '1 year ago'")
     commits.add_argument("--every", type=_from_one, default=1, metavar="N", help="take one commit in N")
     commits.add_argument("--branch", help="the branch of the builds (default: from REVISIONS or the checkout)")
-    commits.add_argument("--redo", action="store_true", help="also those that an earlier backfill uploaded")
+    commits.add_argument("--redo", action="store_true", help="also measure commits that an earlier backfill uploaded")
 
     command = parser.add_argument_group("the command")
     command.add_argument(
@@ -201,7 +201,7 @@ def _add_backfill(parser: argparse.ArgumentParser) -> None:
         default=[],
         type=Path,
         metavar="PATH",
-        help="a file, folder or glob that it writes; repeatable (default: search)",
+        help="a file, folder or glob that COMMAND writes; repeatable (default: search)",
     )
     command.add_argument(
         "--time-limit", type=_from_one, metavar="SECONDS", help="skip a commit whose command takes longer"

@@ -30,7 +30,7 @@ def collect(options: Options, job: Job, console: Console) -> list[Report]:
     """The coverage reports alone, with no test results."""
     paths = [path for argument in options.reports or [Path()] for path in expand(argument)]
     if not (paths := [path for path in paths if not (path.is_file() and discovery.is_results(path))]):
-        raise InputError("Only test results are named, and they are not to be sent. Name a coverage report.")
+        raise InputError("Only test results are named, and this run does not send them. Name a coverage report.")
     return pack(find(paths, {}, job, console), options, job, console)
 
 

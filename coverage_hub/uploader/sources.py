@@ -50,7 +50,7 @@ class Sources:
         return bool(path) and path in self._entries([path])
 
     def tracked(self, paths: Collection[str]) -> set[str]:
-        """Those of the paths that the commit has, with one question to git."""
+        """The paths that the commit has, found with one git call."""
         return self._entries(paths).keys() & paths
 
     def batches(self, wanted: Iterable[str], paths: Collection[str] | None = None) -> list[list[str]]:

@@ -23,7 +23,7 @@ def _gitlab(variables: Variables) -> dict[str, str]:
 
 
 def _open_merge_request(variables: Variables) -> str | None:
-    """The one that a branch pipeline stands for. A lasting branch stays a branch, as others need its builds."""
+    """The merge request of a branch pipeline. A long-lived branch stays a branch, as others need its builds."""
     branch = variables.get("CI_COMMIT_BRANCH")
     lasting = branch == variables.get("CI_DEFAULT_BRANCH") or variables.get("CI_COMMIT_REF_PROTECTED") == "true"
     if not branch or lasting or "CI_MERGE_REQUEST_IID" in variables:

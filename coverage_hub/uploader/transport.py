@@ -178,7 +178,7 @@ class Transport:
         if 300 <= status < 400:
             moved = urljoin(url, response.getheader("Location", "")).partition("/api/v2/")[0]
             raise InputError(
-                f"{_origin(url)} redirects to {moved}, and the token is never sent on. "
+                f"{_origin(url)} redirects to {moved}, and the token is never sent to a redirect. "
                 "If that is the hub, give it as --url."
             )
         if status == 413:

@@ -36,7 +36,9 @@ GROUPS = {
         Group(Kind.UNALIGNED, "Compared by counts", "warn", "Changed files whose source the hub does not have."),
         Group(Kind.UNMEASURED, "Unmeasured", "warn", "Lines whose job is absent from this build."),
         Group(BRANCHES, "Branches", "plain", "Files in which more or fewer branches exist, or were taken.", "file"),
-        Group(Kind.FLAKY, "Flaky", "odd", "Lines that are known to flip by themselves. They never fail a build."),
+        Group(
+            Kind.FLAKY, "Flaky", "odd", "Lines whose coverage is known to vary between runs. They never fail a build."
+        ),
         Group("covered", "New, covered", "good", "Added or edited lines that a test ran."),
         Group(Kind.GAINED, "Gained coverage", "good", "Existing lines that this build covers and the base did not."),
         Group(Kind.MOVED, "Moved", "plain", "Lines that left one place and appear unchanged in another."),

@@ -17,7 +17,7 @@ _MOST_OF_A_FILE, _MOST_OF_A_LINE = 10, 50
 
 @dataclass(frozen=True)
 class FileTests:
-    known: frozenset[int] = frozenset()  # The lines whose tests can be told.
+    known: frozenset[int] = frozenset()  # The lines whose tests are known.
     line: int = 0  # The one that is open.
     opened_row: str = ""
     test: str = ""

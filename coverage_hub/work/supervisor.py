@@ -50,7 +50,7 @@ class _Supervised:
             try:
                 self.process, self._restart_at = self.child.start(), None
             except (OSError, subprocess.SubprocessError):
-                logger.exception("Process %s could not be replaced, and that is tried again", self.process.pid)
+                logger.exception("Process %s could not be replaced. Trying again", self.process.pid)
                 self._restart_at = time.monotonic() + self._backoff.next_pause()
         return self.child.restart
 

@@ -126,7 +126,7 @@ def _ring(lane: str) -> None:
             keep_running("The doorbell", doorbell.send_forever)
         except RuntimeError:
             del _doorbells[os.getpid()]
-            logger.exception("The doorbell could not start. The next ring tries again")
+            logger.exception("The doorbell thread could not start. The next wake-up tries again")
 
 
 @signals.setup_logging.connect

@@ -66,7 +66,7 @@ def test_a_form_does_not_act_on_another_repository_that_has_taken_the_name(hub, 
     delete = admin.open_form(SETTINGS, "delete")
     hub.command("repo", "rename", SLUG, f"{OWNER}/old")
     hub.add_repo()
-    assert "has passed to something else" in delete(confirm=SLUG).text
+    assert "now points to something other than" in delete(confirm=SLUG).text
     assert Repository.objects.count() == 2
 
 

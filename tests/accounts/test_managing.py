@@ -18,7 +18,7 @@ from tests.support.project import hit
 
 OWNER = "github/acme"
 SETTINGS = settings_of(SLUG)
-REFUSED = "takes a maintainer of all of"
+REFUSED = "requires a maintainer of all of"
 
 
 def report(percent, path="app.py"):

@@ -24,7 +24,7 @@ def with_statuses(text):
 def test_a_file_that_sets_nothing_gets_codecovs_defaults(convert, text):
     ran = convert(text)
     assert (ran.config.gate, ran.config.comment) == (gate(max_drop=0, patch=80), "always")
-    assert "No equal: Codecov's patch target is `auto`" in ran.comments
+    assert "No equivalent: Codecov's patch target is `auto`" in ran.comments
 
 
 @pytest.mark.parametrize(

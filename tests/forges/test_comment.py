@@ -34,7 +34,7 @@ def test_it_reads_as_a_reviewer_needs_it(shop, forge):
         "Changed, but in no report: `refund.py`",
         f"<sub>[Build `77`]({build['url']}) of `{build['commit'][:7]}`, "
         f"compared with [`{base['commit'][:7]}`]({base['url']}). "
-        "Whoever may merge can accept the findings with the comment `/coverage waive REASON`.</sub>",
+        "Anyone who may merge can accept the findings with the comment `/coverage waive REASON`.</sub>",
     ]
 
 

@@ -77,7 +77,7 @@ def test_a_run_ends_though_a_commit_arrives_before_every_request(commits, fake, 
 
 def test_a_page_that_is_listed_and_never_served_ends_the_run(commits, fake, run):
     fake.before = lambda request: Reply(404) if request.page == 3 else None
-    assert "Page 3 never joins the one before" in run(code=1)
+    assert "Page 3 does not line up with the previous page" in run(code=1)
 
 
 def test_a_later_run_brings_what_is_new_or_has_finished(commits, fake, run, service):

@@ -96,5 +96,5 @@ def test_files_that_could_not_be_looked_into_are_named(hub, ci, repo):
     bare = [repo.upload(lcov({"b.py": [1, 0]}), commit=sha(name), branch=name) for name in ("x", "y")]
     assert untested(repo, bare[1], base=bare[0]["id"])["unread_files"] == [{"path": "b.py", "why": "no_source"}]
     card = visit(hub, f"/{SLUG}/-/compare", base="x", head="y").one("#never-ran")
-    assert "1 file could not be looked into. The hub lacks the source of one version or both: b.py." in card
+    assert "1 file could not be analysed. The hub lacks the source of one version or both: b.py." in card
     assert "There are none" not in card

@@ -20,7 +20,7 @@ def test_a_failure_opens_the_lost_lines_of_a_file_that_left_the_report(hub, ci):
     head = ci.pull({"a.py": code([1]), "b.py": (numbered(3, "b"), None), "test.py": ("", None)})
     page = visit(hub, head["url"]).one(".reason").follow("1-2")
     assert page.url == f"{head['url']}/source?filename=b.py#L1"
-    assert "This file has left the report" in page.one(".notice")
+    assert "This file is no longer in the report" in page.one(".notice")
     assert page.marked("lost") == [1, 2]
     assert (len(page.all(".code .miss")), page.all(".code .hit")) == (2, [])
 

@@ -14,7 +14,7 @@ from coverage_hub.repos import audit
 
 class AuditQuery(Serializer):
     actor = optional_text("A username.")
-    action = optional_text("Such as `role.granted`, or `role` for all that start so.")
+    action = optional_text("Such as `role.granted`, or `role` for all with that prefix.")
     target = optional_text("A repository, a person, a forge, or an owner with its repositories.")
     since = DateTimeField(required=False, help_text="From this time on. A date alone is midnight, UTC.")
     until = DateTimeField(required=False, help_text="Before this time.")
@@ -30,8 +30,8 @@ class AuditEntrySerializer(Serializer):
     actor = TextOrNull(help_text="Null for a command on the server, and for the hub itself.")
     way = ChoiceField(audit.Way.values)
     action = CharField()
-    target = CharField(help_text="By the name that it had then.")
-    details = DictField(help_text="They differ by action, and never hold a secret.")
+    target = CharField(help_text="The name that the target had at the time.")
+    details = DictField(help_text="The details differ by action, and never hold a secret.")
 
 
 @reads("Read the audit log", paging.page_of(AuditEntrySerializer), AuditQuery)

@@ -25,7 +25,7 @@ class DoneSerializer(Serializer):
 
 
 class SecretSerializer(Serializer):
-    """A secret that cannot be had again."""
+    """A secret that is shown only once."""
 
     secret = CharField(source="*")
 
@@ -58,13 +58,13 @@ def maintained_scope(user: User, query: Query) -> Scope:
 
 def check_maintains(user: User, repository: Repository) -> Repository:
     if not Viewer(user).maintained().filter(pk=repository.pk).exists():
-        raise InputError("forbidden", f"That takes a maintainer of {repository.slug}, and {user} is none.")
+        raise InputError("forbidden", f"That requires a maintainer of {repository.slug}, and {user} is not one.")
     return repository
 
 
 def check_administrator(user: User) -> None:
     if not user.is_superuser:
-        raise InputError("forbidden", f"That takes an administrator, and {user} is none.")
+        raise InputError("forbidden", f"That requires an administrator, and {user} is not one.")
 
 
 def printable(name: str) -> str:

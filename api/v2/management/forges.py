@@ -22,17 +22,17 @@ class ConnectionSerializer(Serializer):
     secret = CharField(help_text="A token, or a GitHub App's private key.")
     app_id = optional_text("A GitHub App's id.")
     api_url = optional_text("Only if the API is not in its usual place.")
-    issuer = optional_text("Of CI's identity tokens, only if it is not the usual one.")
+    issuer = optional_text("The issuer of CI's identity tokens, if it is not the default.")
 
 
 class ForgeChangeSerializer(Serializer):
-    gives_roles = BooleanField(help_text="Whether those who sign in with it get the roles that they have there.")
+    gives_roles = BooleanField(help_text="Whether people who sign in with the forge get their forge roles.")
 
 
 class ForgeSerializer(Serializer):
     """A connected forge, without its credentials."""
 
-    name = CharField(help_text="It serves the slugs that start with this.")
+    name = CharField(help_text="The first part of this forge's slugs.")
     kind = ChoiceField(list(KINDS))
     url = CharField()
     api_url = CharField()

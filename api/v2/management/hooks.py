@@ -19,7 +19,7 @@ from coverage_hub.repos.access import Viewer
 class NewHookSerializer(Serializer):
     kind = ChoiceField(Hook.Kind.values, default=Hook.Kind.WEBHOOK.value, help_text="`slack` sends a chat message.")
     url = CharField(max_length=hooks.MOST_URL_CHARACTERS, help_text="Only its host is shown again.")
-    name = CharField(max_length=100, default="", allow_blank=True, help_text="To tell it from others.")
+    name = CharField(max_length=100, default="", allow_blank=True, help_text="A label for the hook.")
     events = ListField(child=ChoiceField(EVENT_TYPES), default=list(EVENT_TYPES), min_length=1, help_text="In JSON.")
     team = CharField(max_length=255, default="", allow_blank=True, help_text="Send only this team's findings.")
 
@@ -40,7 +40,7 @@ class AddedHookSerializer(Serializer):
     """A new hook."""
 
     hook = HookSerializer()
-    secret = TextOrNull(help_text="A webhook's signing secret. It cannot be had again.")
+    secret = TextOrNull(help_text="A webhook's signing secret. It is shown only once.")
 
 
 class DeliverySerializer(Serializer):
@@ -52,7 +52,7 @@ class DeliverySerializer(Serializer):
     build = IntegerField(source="build_id", allow_null=True)
     state = ChoiceField(Delivery.State.values)
     tries = IntegerField()
-    status = IntegerField(allow_null=True, help_text="Of the receiver's last answer.")
+    status = IntegerField(allow_null=True, help_text="The HTTP status of the receiver's last answer.")
     error = TextOrNull()
     next_try_at = DateTimeField(source="due_at", allow_null=True, help_text="Null while an earlier event waits.")
     created_at = DateTimeField()

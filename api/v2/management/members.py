@@ -25,7 +25,7 @@ class MembersQuery(ScopeQuery):
 
 class RoleSerializer(Serializer):
     username, group = optional_text(_USERNAME), optional_text(_GROUP)
-    role = ChoiceField(Member.Role.values, help_text="It replaces the one that they had here.")
+    role = ChoiceField(Member.Role.values, help_text="Replaces their current role here.")
 
 
 class RemovalQuery(ScopeQuery):
@@ -60,7 +60,7 @@ def give_role(user: User, query: Query, form: Query) -> dict[str, object]:
 def remove_role(user: User, query: Query) -> str:
     scope, holder = maintained_scope(user, query), _holder(query)
     roles.revoke(scope, roles.find(scope, holder))
-    return f"{holder} has no role in {scope.slug} itself. Any from an owner, a group or the forge stays."
+    return f"{holder} has no role in {scope.slug} itself. Roles from an owner, a group or the forge stay."
 
 
 def _holder(fields: Query) -> User | str:

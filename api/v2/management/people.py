@@ -27,7 +27,7 @@ class NewPersonSerializer(Serializer):
 
 class PersonChangeSerializer(Serializer):
     administrator = BooleanField(required=False, help_text="Sees and manages every repository and person.")
-    active = BooleanField(required=False, help_text="False signs them out, and their tokens then open nothing.")
+    active = BooleanField(required=False, help_text="False signs them out, and their tokens stop working.")
 
 
 class PersonSerializer(Serializer):
@@ -43,7 +43,7 @@ class InvitationSerializer(Serializer):
     """A new account."""
 
     username = CharField()
-    link = CharField(help_text="Their one-time sign-in link. It cannot be had again.")
+    link = CharField(help_text="Their one-time sign-in link. It is shown only once.")
 
 
 @reads("List people", paging.page_of(PersonSerializer), PeopleQuery)

@@ -20,20 +20,22 @@ from coverage_hub.repos.models import Repository, Visibility
 
 class NewRepositorySerializer(Serializer):
     slug = CharField(max_length=255, help_text="Such as `github/acme/shop`.")
-    visibility = ChoiceField(Visibility.values, default="private", help_text="Who reads it without a role.")
-    default_branch = CharField(max_length=255, default="main", help_text="The one that its badge shows.")
+    visibility = ChoiceField(Visibility.values, default="private", help_text="Who can read it without a role.")
+    default_branch = CharField(max_length=255, default="main", help_text="The branch that its badge shows.")
 
 
 class SettingsChangeSerializer(Serializer):
-    slug = CharField(max_length=255, required=False, help_text="A new name. It takes a maintainer of both owners.")
-    visibility = ChoiceField(Visibility.values, required=False, help_text="Who reads it without a role.")
-    default_branch = CharField(max_length=255, required=False, help_text="The one that its badge shows.")
-    renamed = BooleanField(default=False, help_text="`default_branch` is the present one's new name: move its builds.")
+    slug = CharField(max_length=255, required=False, help_text="A new name. You must maintain both owners.")
+    visibility = ChoiceField(Visibility.values, required=False, help_text="Who can read it without a role.")
+    default_branch = CharField(max_length=255, required=False, help_text="The branch that its badge shows.")
+    renamed = BooleanField(
+        default=False, help_text="`default_branch` is the current branch's new name: move its builds."
+    )
     config = CharField(
         max_length=repositories.MOST_CONFIG_CHARACTERS,
         required=False,
         allow_blank=True,
-        help_text="Stands in for a missing `.coverage-hub.toml`.",
+        help_text="Used when a commit has no `.coverage-hub.toml`.",
     )
     badge_yellow = IntegerField(min_value=0, max_value=100, required=False, help_text="From this percentage.")
     badge_green = IntegerField(min_value=0, max_value=100, required=False, help_text="From this percentage.")
@@ -51,7 +53,7 @@ class SettingsSerializer(Serializer):
     config = CharField(source="repository.config")
     badge_yellow = IntegerField(source="repository.badge_yellow")
     badge_green = IntegerField(source="repository.badge_green")
-    badge_token = CharField(source="repository.badge_token", help_text="Opens its badges, as `?t=`.")
+    badge_token = CharField(source="repository.badge_token", help_text="Gives access to its badges, as `?t=`.")
     approved = BooleanField(source="repository.approved")
     fork_uploads = BooleanField(source="link.fork_uploads")
     annotations = BooleanField(source="link.annotations")
@@ -61,7 +63,7 @@ class SettingsSerializer(Serializer):
 class AddedRepositorySerializer(SettingsSerializer):
     """A new repository's settings, and its upload token."""
 
-    token = CharField(help_text="It cannot be had again.")
+    token = CharField(help_text="It is shown only once.")
 
 
 @manages("POST", "Add a repository", AddedRepositorySerializer, NewRepositorySerializer, status=201)

@@ -32,7 +32,7 @@ class MadeTokenSerializer(Serializer):
     """A new personal token."""
 
     id = IntegerField(source="token.pk")
-    secret = CharField(help_text="It cannot be had again.")
+    secret = CharField(help_text="It is shown only once.")
 
 
 _TOKENS = paging.page_of(TokenSerializer)

@@ -23,7 +23,7 @@ from coverage_hub.web import lookup, query
 
 _PER_PAGE = 25
 _EVENTS = {
-    VERDICT_CHANGED: "a build gets its result, or another one",
+    VERDICT_CHANGED: "a build gets a result, or its result changes",
     BRANCH_REGRESSED: "a commit on the default branch breaks the gate",
     WAIVER_GRANTED: "a maintainer waives findings",
 }
@@ -50,7 +50,7 @@ class AddHook(Action[Scope]):
     team = forms.CharField(
         max_length=255,
         required=False,
-        help_text="Optional. With a team from CODEOWNERS, such as @acme/payments, the hook hears only of its findings.",
+        help_text="Optional. With a CODEOWNERS team, such as @acme/payments, the hook gets only that team's findings.",
     )
 
     def apply(self) -> HttpResponse:
@@ -73,7 +73,7 @@ class SendTest(_HookAction):
 
     def apply(self) -> HttpResponse:
         hooks.send_test(hook := self.chosen())
-        return self.done(f"A test is on its way to {hook}. The log shows how it ends.")
+        return self.done(f"A test is on its way to {hook}. The log shows the result.")
 
 
 class RemoveHook(_HookAction):

@@ -29,7 +29,7 @@ class _VisibilitySelect(forms.Select):
 
 def visibility_field() -> forms.ChoiceField:
     told = (
-        "Private is for those with a role, internal for anyone who is signed in, and public for anyone who can reach "
+        "Private is for people with a role, internal for anyone who is signed in, and public for anyone who can reach "
     )
     told += "this hub. Each includes the source."
     return forms.ChoiceField(choices=Visibility.choices, widget=_VisibilitySelect, help_text=told)

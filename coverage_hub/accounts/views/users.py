@@ -59,7 +59,7 @@ class Demote(_Change):
 
 
 class Deactivate(_Change):
-    name, columns, outcome = "deactivate", {"is_active": False}, "is signed out, and their API tokens open nothing"
+    name, columns, outcome = "deactivate", {"is_active": False}, "is signed out, and their API tokens stop working"
 
 
 class Reactivate(_Change):

@@ -58,7 +58,7 @@ class Stated(models.Model):
     key = models.CharField(max_length=32)  # Uploads with one key join one build.
     number = models.CharField(max_length=255)
     run = models.CharField(max_length=255, default="")
-    commit = models.CharField(max_length=64)  # The one that was tested.
+    commit = models.CharField(max_length=64)  # The commit that was tested.
     branch = models.CharField(max_length=255, default="")
     pull_request = models.PositiveIntegerField(null=True)
     trusted = models.BooleanField(default=True)
@@ -109,7 +109,7 @@ class Result(models.Model):
     error = models.TextField(default="")  # Why it failed, unless it simply has no report.
     timed_out = models.BooleanField(default=False)
     run_seconds = models.FloatField(default=0)
-    config = models.TextField(default="")  # The one that it was judged by.
+    config = models.TextField(default="")  # The config that it was judged by.
 
     figure: Figure = struct_field(Figure, Figure)
     change: Change | None = struct_field(Change)
@@ -163,7 +163,7 @@ class Result(models.Model):
 class Build(Work, Stated, Result):
     lane = BUILDS
 
-    settled = models.BooleanField(default=False)  # Its result takes in everything that has been received.
+    settled = models.BooleanField(default=False)  # Its result includes everything that has been received.
     findings_since = models.DateTimeField(null=True)  # When its findings last became other ones.
     expired = models.BooleanField(default=False)  # Its line data is gone; its figures stay.
     swept = models.BooleanField(default=False)  # The sources that it names are marked as kept.
@@ -197,12 +197,12 @@ class Build(Work, Stated, Result):
 
     @property
     def dated_at(self) -> datetime:
-        """Its commit's date or, where no client has told that, its arrival."""
+        """Its commit's date or, if no client has sent that, its arrival."""
         return self.committed_at or self.created_at
 
     @property
     def shown_state(self) -> State:
-        """Nobody is told a result that is about to change."""
+        """A result that is about to change is not reported."""
         return State(self.state) if self.settled else State.PENDING
 
     @property
@@ -215,7 +215,7 @@ class Build(Work, Stated, Result):
 
     @property
     def missing_labels(self) -> list[str]:
-        """For people, who get shards that share a name counted."""
+        """For display. Shards that share a name are counted."""
         return list(labels(self.missing))
 
     @property
@@ -225,7 +225,7 @@ class Build(Work, Stated, Result):
 
     @property
     def is_of_open_pull_request(self) -> bool:
-        """Only a forge tells that one is closed."""
+        """Only a forge reports a closed pull request."""
         if self.pull_request is None or self.expired:
             return False
         return not self.repository.pull_requests.filter(number=self.pull_request, closed=True).exists()

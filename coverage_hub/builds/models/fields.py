@@ -15,7 +15,7 @@ class BlobField(models.CharField):  # type: ignore[type-arg]
 
 
 def blob_indexes(model: str, *columns: str) -> list[models.Index]:
-    """By these the clean-up tells whether anything names a blob."""
+    """The clean-up uses these to find references to a blob."""
     return [models.Index(fields=[column], name=f"{model}_by_{column}") for column in columns]
 
 

@@ -33,7 +33,7 @@ class Upload(Work):
     matched = models.PositiveIntegerField(default=0)
     ignored: list[str] = struct_field(list[str], list)
     unmatched: list[Unmatched] = struct_field(list[Unmatched], list)
-    unchecked = models.BooleanField(default=False)  # It was read with no file list to hold its paths against.
+    unchecked = models.BooleanField(default=False)  # It was read with no file list to match its paths against.
     seconds = models.FloatField(default=0)
 
     wanted_sources: dict[str, str] = struct_field(dict[str, str], dict)  # Blob ids by path.
@@ -55,7 +55,7 @@ class Job(models.Model):
     attempt = models.PositiveIntegerField(default=1)
     ci_id = models.CharField(max_length=255, default="", db_index=True)
     content = models.CharField(max_length=64)  # Equal for an upload that is sent twice.
-    unpacked_content = models.CharField(max_length=32, default="")  # The same, even if it was compressed anew.
+    unpacked_content = models.CharField(max_length=32, default="")  # Unchanged if the upload is recompressed.
     tests_failed = models.BooleanField(default=False)
 
     report = BlobField()  # With ignored files, as the configuration may yet change.
@@ -64,7 +64,7 @@ class Job(models.Model):
     by_test = BlobField()
     tests_with_coverage = models.PositiveIntegerField(default=0)
 
-    current = models.BooleanField(default=False)  # It is read, and no later attempt has replaced it.
+    current = models.BooleanField(default=False)  # The job has been read, and no later attempt replaced it.
     figure: Figure = struct_field(Figure, Figure)
 
     class Meta:
@@ -113,7 +113,7 @@ class Announcement(models.Model):
 
 
 class RetiredJob(models.Model):
-    """A maintainer's word that builds need not have this job, though a base from before may."""
+    """A maintainer's decision that builds need not have this job, though an older base may have it."""
 
     repository = models.ForeignKey(Repository, models.CASCADE, related_name="retired_jobs")
     flag = models.CharField(max_length=255)

@@ -56,7 +56,7 @@ class Branch(Ref):
 class PullRequest(Ref):
     repository = models.ForeignKey(Repository, models.CASCADE, related_name="pull_requests")
     number = models.PositiveIntegerField()
-    title = models.TextField(default="")  # Only a forge tells these two.
+    title = models.TextField(default="")  # Only a forge reports these two.
     closed = models.BooleanField(default=False)
 
     class Meta:

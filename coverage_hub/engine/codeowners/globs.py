@@ -12,7 +12,7 @@ _RANGE = re.compile(r"(\\?.)(?:-(\\?.))?")
 
 
 def expression(segments: list[str], ending: str) -> str:
-    """`segments` start at the root. One that is `**` stands for any number of folders, unless it is the last."""
+    """`segments` start at the root. A `**` matches any number of folders, unless it is last."""
     *folders, last = segments
     body = "".join(_ANY_FOLDERS if each == "**" else "/" + _segment(each) for each in folders) + "/" + _segment(last)
     # A search skips ahead by itself. Without their leading wildcards, RE2 merges rules that start alike.

@@ -49,7 +49,7 @@ class Results:
 
 
 class Counts(Struct, frozen=True):
-    passed: int = 0  # With those that passed on a retry.
+    passed: int = 0  # Includes tests that passed on a retry.
     failed: int = 0
     skipped: int = 0
 

@@ -11,7 +11,7 @@ from coverage_hub.engine.testing.suite import Batch, failing_in
 from coverage_hub.engine.verdict.inputs import Job, LineData, Run
 
 _MOST_EARLIER_ATTEMPTS = 50
-_MOST_SHARDS_TRIED = 4  # Those nearest in size.
+_MOST_SHARDS_TRIED = 4  # The candidates nearest in size.
 # The configuration follows from the base, which follows from the jobs, so these are always the default thresholds.
 _NOISE = Gate()
 

@@ -1,4 +1,4 @@
-"""A base that lost a mass of lines may have been cut short. The next run on top of it tells."""
+"""A base that lost a mass of lines may have been cut short. The next run on top of it shows whether it was."""
 
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -37,7 +37,7 @@ def revisit_base(inputs: Inputs, measured: Measurement, changes: Diff, head: Sid
     if inputs.related.base_confirmed:
         return BaseFall(confirmed)
     if confirmed:
-        # A pull request confirms nothing for others, and a few lines that came back are worth a word.
+        # A pull request confirms nothing for others, and a few lines that came back are worth reporting.
         return BaseFall(confirmed, lacking if won and inputs.build.pull_request else {})
     if not is_mass(won):
         return BaseFall(handed_on=not_run)

@@ -14,7 +14,7 @@ Measured = Sequence[tuple[Slot, LineData]]  # A build's jobs, each with its repo
 
 
 def job_figures(jobs: Measured, base_jobs: Iterable[Job], config: Config) -> list[Figure]:
-    """A job is held against the base's job of the same flag and name, if there is just one."""
+    """A job is compared with the base's job of the same flag and name, if there is just one."""
     by_slot = defaultdict(list)
     for job in base_jobs:
         by_slot[job.slot].append(job.totals)

@@ -108,14 +108,14 @@ class Finding(Struct, frozen=True, omit_defaults=True):
     counted_files: tuple[str, ...] = ()  # Files that have no source, and so were compared by counts.
 
     recorded: str = ""  # Release 0.1.0 stored a sentence in place of the figures.
-    functions: tuple[Culprit, ...] = ()  # Those that hold `lines`.
+    functions: tuple[Culprit, ...] = ()  # The functions that contain `lines`.
     unlisted_functions: int = 0
 
-    tests: tuple[Suspect, ...] = ()  # Those that ran lost lines. With no `losses`, those removed or newly skipped.
+    tests: tuple[Suspect, ...] = ()  # Tests that ran lost lines. With no `losses`, the removed or newly skipped tests.
     unlisted_tests: int = 0
     losses: tuple[Loss, ...] = ()  # The largest few.
 
-    waivers: tuple[Signature, ...] = ()  # Those that cover it or, unless it is WAIVED, a part of it.
+    waivers: tuple[Signature, ...] = ()  # Waivers that cover the finding or, unless it is WAIVED, part of it.
     waived_lines: int = 0  # That part, which `lines` leaves out.
 
     teams: tuple[str, ...] = ()  # The owners of its files, the one with the most lines first.

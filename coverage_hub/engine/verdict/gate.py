@@ -44,7 +44,7 @@ class GateCheck:
         return [kept[rule, waived] for rule in Rule for waived in (False, True) if (rule, waived) in kept]
 
     def _matters(self, finding: Finding) -> bool:
-        """That lost lines went unchecked is no news if they may be lost. That there is no base still is."""
+        """Do not report lost lines as unchecked if the gate allows them. A missing base is still reported."""
         is_moot = (finding.rule, finding.outcome, self.gate.lost_lines) == (Rule.LOST_LINES, Outcome.UNCHECKED, "off")
         return not is_moot or finding.doubt == self.doubts.base
 
@@ -81,7 +81,7 @@ class GateCheck:
         return [rule for rule in is_set if is_set[rule]] if cause else []
 
     def _of_a_broken_run(self, doubt: Doubt) -> Iterator[Finding]:
-        """Nothing that such a run lacks can be held against the change."""
+        """Nothing that such a run lacks can be blamed on the change."""
         yield from (each.doubted(Outcome.UNDECIDED, doubt) for each in self._apparent)
         lacks = self.account.lacks_coverage() or (self.doubts.run_is_short and not self.owns)
         if lacks and not self._apparent:

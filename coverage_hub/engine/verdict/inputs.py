@@ -131,7 +131,7 @@ class Inputs:
     sources: Mapping[str, bytes] = field(default_factory=dict)
     parser: Parser = no_parser
     by_test: Mapping[str, ByTest] = field(default_factory=dict)  # Of the base's jobs.
-    waivers: Sequence[Waiver] = ()  # Those that reach this build.
+    waivers: Sequence[Waiver] = ()  # The waivers that apply to this build.
     no_losses: Cause | None = None  # Why this run cannot show that a line was lost. Only `check` says so.
 
     @property

@@ -21,7 +21,7 @@ def measure(inputs: Inputs) -> Measurement:
     slots = sorted(job.slot for job in (*run.jobs, *(each.job for each in carried)))
     # The empty list keeps this digest equal to the one that release 0.1.0 stored.
     setup = codec.digest(slots, inputs.config.ignore, [])
-    # Nothing is held against a build that waits for jobs, and each of them would pay for a pass over all lines.
+    # Nothing is compared with a build that waits for jobs, and each of them would pay for a pass over all lines.
     coverage = "" if is_waiting else report.coverage_digest()
     return Measurement(report, listing, slots, carried, setup, coverage)
 

@@ -24,7 +24,7 @@ def awaited_slots(inputs: Inputs) -> list[Slot]:
 
 
 def _flags_due(inputs: Inputs, base: Judged) -> set[str]:
-    """Those that have to run on this change, as far as the two file lists tell."""
+    """The flags that have to run on this change, judging by the two file lists."""
     run = inputs.run
     if not (base.tree.whole and run.tree.whole):
         return set()

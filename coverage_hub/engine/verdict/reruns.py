@@ -1,4 +1,4 @@
-"""What other runs of the same code tell: that a few lines flip by themselves, or that this run was cut short."""
+"""What other runs of the same code show: that a few lines flip by themselves, or that this run was cut short."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
@@ -87,7 +87,7 @@ def _earlier_attempts(inputs: Inputs) -> Iterator[_Rerun]:
     run, outline = inputs.run, cache(lambda job_report: inputs.reports[job_report].outline())
 
     def left_to(job: Job, lines: Lines) -> Lines:
-        """Those that no other job covers."""
+        """The lines that no other job covers."""
         for other in (outline(each.report) for each in run.jobs if each is not job and lines):
             states = {path: other.lines(path) for path in lines}
             lines = {path: kept for path in lines if (kept := [n for n in lines[path] if not states[path].get(n)])}

@@ -30,7 +30,7 @@ def blame_for(*, approximate: bool, own_diff: bool, ancestry: bool) -> Blame:
         return Blame.EVERYTHING
     if own_diff:
         return Blame.NEW_LINES
-    # A client that never tells ancestry never gets an exact base, and would otherwise never be gated.
+    # A client that never sends ancestry never gets an exact base, and would otherwise never be gated.
     return Blame.NOTHING if ancestry else Blame.NEW_AND_UNALIGNED_LINES
 
 

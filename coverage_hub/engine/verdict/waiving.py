@@ -26,7 +26,7 @@ _OF_THE_TOTAL = (Rule.MINIMUM, Rule.MAX_DROP)
 
 
 def fault_of(finding: Finding, scope: str, account: Account) -> Fault:
-    """A rule about the total names no lines, and so stands for all that the change has left uncovered."""
+    """A rule about the total names no lines, so it applies to every line that the change left uncovered."""
     of_the_total = finding.rule in _OF_THE_TOTAL
     counted = (file for file in account.files if file.unaligned and file.missed_rose)
     missed = {
@@ -55,7 +55,7 @@ def footprint_of(inputs: Inputs, result: Result) -> Footprint:
 
 
 def sources_to_follow(waivers: Iterable[Waiver], result: Result) -> set[str]:
-    """Those that it takes to find the waivers' lines among this result's faults."""
+    """The sources needed to find the waivers' lines among this result's faults."""
     now = _side(union(*(each.lines for each in result.faults)), result.measurement.listing)
     return set[str]().union(*(digests_to_load(_side(each.claim.relevant, each.listing), now) for each in waivers))
 
@@ -88,7 +88,7 @@ class Waivers:
         accepted = total(covered)
         if finding.rule is Rule.RATCHET:  # Lines that the change covered elsewhere had offset some of the named ones.
             accepted = min(accepted, self._accepted_rise(signatures))
-        # A few other lines are no fault, if the gate would allow them by themselves.
+        # A few other lines are acceptable if the gate would allow them by themselves.
         if not left.missed and (not left.lines or rules.holds_without(gate, finding, accepted)):
             return replace(_about(covered, finding, account), outcome=Outcome.WAIVED, waivers=signatures)
         if not covered:

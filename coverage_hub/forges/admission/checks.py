@@ -34,7 +34,7 @@ def named(forge: Forge, slug: str) -> Repository | None:
 
 
 def forges_for(slug: str, forges: list[Forge]) -> list[Forge]:
-    """Those that have such a repository, or just the one that the slug names in full."""
+    """The forges that have such a repository, or just the one that the slug names in full."""
     holding = [forge for forge in forges if named(forge, slug)]
     exact = naming.find(slug)
     return [forge for forge in holding if exact and exact.forge_name.lower() == forge.name] or holding

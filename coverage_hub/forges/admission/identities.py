@@ -32,7 +32,7 @@ def grant_for(token: str, slug: str) -> "IdentityGrant | forks.ForkGrant":
         return forks.ForkGrant(fork.link, identity.project_id)
     if link is None:
         taken = any(named(forge, identity.path) for forge in forges)
-        advice = "The one of that name has another id on the forge" if taken else "Add it first"
+        advice = "The repository of that name has another id on the forge" if taken else "Add it first"
         raise forbidden(f"The token was issued for {identity.path[:300]}, which this hub does not have. {advice}.")
     check_slug(link, identity.path, slug)
     if not (link.project_id and link.repository.approved):

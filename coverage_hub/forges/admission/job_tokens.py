@@ -29,7 +29,9 @@ def grant_for(token: str, slug: str) -> "JobTokenGrant":
     forges = list(Forge.objects.filter(kind="github"))
     forges = forges_for(slug, forges) if len(forges) > 1 else forges
     if len(forges) != 1:  # One server's token must not be shown to another.
-        raise InputError("unauthorized", f"This is GitHub's token, and no one GitHub is connected for it. {_INSTEAD}")
+        raise InputError(
+            "unauthorized", f"This is GitHub's token, and the hub cannot pick a connected GitHub for it. {_INSTEAD}"
+        )
     forge = forges[0]
     with asking_the_forge():
         project = _issued_for(forge, token)

@@ -46,7 +46,7 @@ class _Team(Numbered):
 
 @dataclass(frozen=True)
 class Rights:
-    """Those of a comment's author."""
+    """The rights of a comment's author."""
 
     http: Http
     root: str

@@ -92,7 +92,7 @@ class GitHub(GitHubStyle):
         try:
             return super().project()
         except RefusedError:
-            # The App may have been installed anew, or the repository moved to another installation.
+            # The App may have been reinstalled, or the repository moved to another installation.
             if not _tokens.pop((self.access, self.path), None):
                 raise
             return super().project()
@@ -127,7 +127,7 @@ class GitHub(GitHubStyle):
         """A new check run, which takes the place of any earlier one of that name. It never blocks a merge."""
         output = {
             "title": title,
-            "summary": f"Up to {MOST_ANNOTATIONS} stretches of uncovered lines are marked. [The build]({url}) has all.",
+            "summary": f"Up to {MOST_ANNOTATIONS} ranges of uncovered lines are marked. [The build]({url}) lists all.",
             "annotations": [each._asdict() | {"annotation_level": "warning"} for each in annotations],
         }
         run = {"name": name, "head_sha": sha, "details_url": url, "output": output}
@@ -139,7 +139,7 @@ class GitHub(GitHubStyle):
         return installed.repositories[0].plain() if installed.total_count == len(installed.repositories) == 1 else None
 
     def live_runs(self) -> list[Run]:
-        """Those that may have a job under way. A run can read as queued or waiting while some of its jobs run."""
+        """Runs that may have a job under way. A run can read as queued or waiting while some of its jobs run."""
         return [
             run
             for status in ("queued", "waiting", "in_progress")

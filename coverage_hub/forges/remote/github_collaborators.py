@@ -17,7 +17,7 @@ _NEEDS_MEMBERS = (
 
 
 class _Permissions(Struct):
-    """Those of the base role, so a custom role reads as the one that it extends."""
+    """The base role's permissions, so a custom role reads as the one that it extends."""
 
     pull: bool
     admin: bool

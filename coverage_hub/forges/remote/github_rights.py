@@ -50,7 +50,7 @@ class _Protection(Struct):
 
 @dataclass(frozen=True)
 class Rights:
-    """Those of a comment's author."""
+    """The rights of a comment's author."""
 
     http: Http
     root: str

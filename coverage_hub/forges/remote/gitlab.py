@@ -329,12 +329,12 @@ class GitLab(Api):
         try:
             self.http.call("POST", f"{root}/statuses/{place.sha}", fields | place.fields)
         except RefusedError as error:
-            if not (state == "pending" and "Cannot transition status" in str(error)):  # It is pending already.
+            if not (state == "pending" and "Cannot transition status" in str(error)):  # The status is already pending.
                 raise
 
 
 def _of_merge_request(pipelines: list[_Pipeline], subject: Subject) -> list[_Pipeline]:
-    """One that only holds statuses is not the merge request's, whatever its ref."""
+    """A pipeline that only holds statuses is not the merge request's, whatever its ref."""
     prefix = f"refs/merge-requests/{subject.pull_request}/"
     return [each for each in pipelines if each.ref.startswith(prefix) and each.source != "external"]
 

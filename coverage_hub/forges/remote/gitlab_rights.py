@@ -40,7 +40,7 @@ class _Grant(Struct):
     member_role_id: int | None = None
 
     def admits(self, user_id: str, level: int) -> bool:
-        """One that names somebody has a level too, which means nothing. Level 0 is "No one"."""
+        """An entry that names somebody has a level too, which means nothing. Level 0 is "No one"."""
         if self.user_id or self.group_id or self.member_role_id:
             return str(self.user_id) == user_id
         return 0 < (self.access_level or 0) <= level
@@ -66,7 +66,7 @@ class _Project(Struct):
 
 @dataclass(frozen=True)
 class Rights:
-    """Those of one user."""
+    """The rights of one user."""
 
     http: Http
     root: str

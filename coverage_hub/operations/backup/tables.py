@@ -6,7 +6,7 @@ from coverage_hub.operations.startup import Migration
 
 
 def tips(migrations: list[Migration]) -> list[Migration]:
-    """Those that no other depends on. Applying them applies all."""
+    """The migrations that no other depends on. Applying them applies all."""
     nodes = MigrationLoader(None).graph.node_map
     return [each for each in migrations if each in nodes and nodes[each].children.isdisjoint(migrations)]
 

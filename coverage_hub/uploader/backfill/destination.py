@@ -39,7 +39,7 @@ class Destination:
     def __init__(self, options: Options, branch: str, console: Console) -> None:
         self.url = address(options.url)
         if not options.token:
-            # A CI job's identity stands for that job's own commit, and expires long before a backfill ends.
+            # A CI job's identity is valid only for that job's own commit, and expires long before a backfill ends.
             raise InputError("No token. Set COVERAGE_HUB_TOKEN, or pass --token, with the repository's upload token.")
         token = credentials.token_source(options.token, self.url, pull_request=False, console=console)
         self._transport = Transport(token, console)

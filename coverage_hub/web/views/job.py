@@ -42,7 +42,7 @@ def job(request: HttpRequest, job_id: int) -> HttpResponse:
 
 
 def _results_of(job: Job) -> list[ResultSet]:
-    """Those of its own upload, or else those that came apart under its flag and name."""
+    """The results of the job's own upload, or else ones sent separately under its flag and name."""
     of_its_slot = results.sets_of(job.build).filter(flag=job.flag, name=job.name).exclude(suite="")
     apart = of_its_slot.filter(Q(attempt=None) | Q(attempt=job.attempt), upload__job=None)
     return list(of_its_slot.filter(upload__job=job) or apart[:_MOST_RESULTS])

@@ -9,7 +9,7 @@ from coverage_hub.repos import audit, schema
 
 
 class Command(BaseCommand):
-    help = "Print the one-time link that makes the first administrator or, given a username, lets one back in."
+    help = "Print the one-time link that makes the first administrator or, given a username, restores their access."
     requires_system_checks = []
 
     def add_arguments(self, parser: ArgumentParser) -> None:

@@ -41,5 +41,5 @@ def _token(name: str, *, writes: bool) -> str:
     if not (user := people.find(name)):
         raise CommandError(f"There is no account called {name}. Add it with `coverage-hub user add`.", returncode=2)
     if not user.is_active:
-        raise CommandError(f"The account {user} is deactivated, so its tokens open nothing.", returncode=2)
+        raise CommandError(f"The account {user} is deactivated, so its tokens do not work.", returncode=2)
     return tokens.issue(user, "Made on the command line", writes=writes)

@@ -24,8 +24,8 @@ class Command(BaseCommand):
         add.add_argument("--kind", choices=KINDS, required=True, help="gitea is also for Forgejo")
         add.add_argument("--url", required=True, help="such as https://github.com")
         add.add_argument("--api-url", default="", help="if the API is not in its usual place")
-        add.add_argument("--issuer", default="", help="of CI's identity tokens, if it is not the usual one")
-        add.add_argument("--app-id", default="", help="of a GitHub App; standard input is then its private key")
+        add.add_argument("--issuer", default="", help="the issuer of CI's identity tokens, if not the default")
+        add.add_argument("--app-id", default="", help="the id of a GitHub App; standard input is then its private key")
         actions.add_parser("list", help="show the connected forges")
         for action, does in (
             ("test", "check that the forge accepts the hub's credentials"),
@@ -35,10 +35,10 @@ class Command(BaseCommand):
             actions.add_parser(action, help=does).add_argument("name")
         for action, does in (
             ("approve", "let the hub fetch and post for a repository that someone else added"),
-            ("forget", "untie a repository from the forge's, as when that was deleted and made anew"),
+            ("forget", "unlink a repository from the forge's, such as after that was deleted and recreated"),
         ):
             actions.add_parser(action, help=does).add_argument("slug")
-        roles = actions.add_parser("roles", help="give those who sign in with it the roles that they have there")
+        roles = actions.add_parser("roles", help="give people who sign in with the forge their forge roles")
         roles.add_argument("name")
         roles.add_argument("state", choices=["on", "off"])
         options = actions.add_parser("options", help="show or change a repository's options")

@@ -8,11 +8,11 @@ from coverage_hub.repos import schema
 
 
 class Command(BaseCommand):
-    help = "Go on with this process's secret key, in place of the one that the database was used with."
+    help = "Switch the database to this process's secret key, replacing the key that it was used with."
     requires_system_checks = []
 
     def handle(self, *args: Any, **options: Any) -> None:
         schema.migrate()
         HubState.objects.update(key_fingerprint=startup.key_fingerprint())
-        self.stdout.write("The hub now takes this key. Everyone has to sign in again; connect each forge again too.")
+        self.stdout.write("The hub now uses this key. Everyone has to sign in again; connect each forge again too.")
         self.stdout.write("Hooks have to be removed and added again.")

@@ -16,7 +16,7 @@ class Command(BaseCommand):
     requires_system_checks = []
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("file", help="or - for standard output")
+        parser.add_argument("file", help="the file to write, or - for standard output")
 
     def handle(self, *args: Any, file: str, **options: Any) -> None:
         try:

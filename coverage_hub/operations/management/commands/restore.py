@@ -14,7 +14,7 @@ class Command(BaseCommand):
     requires_system_checks = []
 
     def add_arguments(self, parser: ArgumentParser) -> None:
-        parser.add_argument("file", help="or - for standard input")
+        parser.add_argument("file", help="the backup file, or - for standard input")
 
     def handle(self, *args: Any, file: str, **options: Any) -> None:
         try:
