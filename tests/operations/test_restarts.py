@@ -67,7 +67,7 @@ def test_the_lanes_do_not_race_as_the_worker_starts(tmp_path):
 def test_each_thread_that_dies_is_logged_and_restarted(stack, tmp_path):
     names = [
         "The daily clean-up",
-        *(["The sweep", "The doorbell"] if stack else ["The builds lane", "The forges lane"]),
+        *(["The sweep", "The doorbell"] if stack else ["The builds lane", "The forges lane", "The events lane"]),
     ]
     with hub_with(_DYING_THREADS, tmp_path, stack) as hub:
         hub.serve()
