@@ -34,13 +34,14 @@ def _since(base: Entry, build: Entry, history: Past) -> list[Entry]:
     """A branch's runs after the base, the latest first. They are no base, as some other flag had changed and not run.
 
     Without their own jobs, a CI that runs one flag at a time would never catch up after one cancelled run.
+    Another branch does not carry them, because it would be blamed for what they lost.
     """
     found: list[Entry] = []
-    parents = build.parents
+    parents = build.parents if build.pull_request is None else ()
     for _ in range(MOST_ANCESTORS):
         if not parents or base.commit in parents:
             break
-        runs = (each for each in history.at(parents[0]) if each.pull_request is None and _can_lend(each))
+        runs = (each for each in history.at(parents[0]) if each.is_on(build.branch) and _can_lend(each))
         found += sorted((each for each in runs if each.carried and not each.usable), key=BY_RUN, reverse=True)
         parents = history.parents_of(parents[0])
     return found if parents and base.commit in parents else []

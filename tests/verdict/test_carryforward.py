@@ -42,6 +42,27 @@ def test_main_catches_up_after_a_cancelled_run_though_it_runs_one_flag_at_a_time
     assert outcomes == [("incomplete", 151), ("passed", 153), ("passed", 154)]
 
 
+def test_a_run_since_the_base_is_not_trusted_once_its_tests_are_reverted(monorepo):
+    monorepo.code({"api/a.py": 51})
+    monorepo.code({"web/tests/test_new.py": 5})
+    monorepo.parallel({"web": {"web/w.py": [1] * 50}}, carry="all")
+    monorepo.git("revert", "--no-edit", "HEAD")
+    monorepo.code({"api/a.py": 52})
+    assert outcome(monorepo.parallel({"api": API | {"api/a.py": [1] * 52}}, carry="all")) == "incomplete"
+    pull = monorepo.branch()
+    monorepo.change_tests("web/theme.txt")
+    assert outcome(monorepo.parallel({"web": WEB}, carry="all", **pull)) == "passed"
+
+
+def test_a_pull_request_does_not_inherit_the_loss_of_an_incomplete_run_on_main(monorepo):
+    monorepo.code({"web/w.py": 51})
+    monorepo.change_tests("api/tests/test_a.py")
+    monorepo.parallel({"api": API | {"api/a.py": hit(50, (1, 40))}}, carry="all")
+    pull = monorepo.branch()
+    monorepo.change_tests("web/theme.txt")
+    assert outcome(monorepo.parallel({"web": {"web/w.py": hit(51, (1, 25))}}, carry="all", **pull)) == "passed"
+
+
 def test_a_cancelled_run_on_main_hides_no_later_loss(monorepo):
     monorepo.code({"api/a.py": 51})
     monorepo.change_tests("web/theme.txt")

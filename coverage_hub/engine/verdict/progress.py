@@ -29,7 +29,7 @@ def _flags_due(inputs: Inputs, base: Judged) -> set[str]:
     if not (base.tree.whole and run.tree.whole):
         return set()
     earlier = {flag for flag, donor in inputs.related.donors.items() if donor.commit != inputs.build.commit}
-    found = changes_since_base(inputs, base, set(run.report.paths), (j for j in base.jobs if j.slot.flag in earlier))
+    found = changes_since_base(inputs, base, set(run.report.paths), [j for j in base.jobs if j.slot.flag in earlier])
 
     def flags(files: FlagsByFile) -> set[str]:
         # Beyond an approximate base lie other people's changes, for which CI starts no job here.

@@ -2,11 +2,11 @@
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from coverage_hub.engine.config import Config
-from coverage_hub.engine.listing import changed_paths, same_content
+from coverage_hub.engine.listing import changed_paths
 from coverage_hub.engine.unreported import TEST_WORDS, is_test
 from coverage_hub.engine.verdict.inputs import Inputs, Job, Judged
 
@@ -55,26 +55,20 @@ def unmeasured_changes(
     return Unmeasured(files, shared, loose_tests)
 
 
-def changes_since_base(inputs: Inputs, base: Judged, ran: Collection[str], left_out: Iterable[Job]) -> Unmeasured:
-    """As `unmeasured_changes`, where both file lists are whole."""
-    changed = changed_paths(base.tree, inputs.run.tree)
-    found = unmeasured_changes(changed, changed - base.tree.digests.keys(), ran, left_out, inputs.config)
-    return Unmeasured(*(_still_unmeasured(each, inputs) for each in (found.files, found.shared, found.loose_tests)))
+def changes_since_base(inputs: Inputs, base: Judged, ran: Collection[str], left_out: Sequence[Job]) -> Unmeasured:
+    """As `unmeasured_changes`, for whole file lists. A flag from a run after the base is compared with that run."""
+    trees = {flag: inputs.judged[each.id].tree for flag, each in inputs.related.donors.items() if not each.usable}
+    trees = {flag: tree for flag, tree in trees.items() if tree.whole}
+    every_flag = {job.slot.flag for job in left_out}
+    groups = [(base.tree, every_flag - trees.keys()), *((trees[flag], {flag}) for flag in every_flag & trees.keys())]
 
-
-def _still_unmeasured(files: FlagsByFile, inputs: Inputs) -> FlagsByFile:
-    """Without the flags that are carried from a build after the base, which had that file as it is now."""
-    now = inputs.run.tree.digests
-    lenders = {flag: inputs.judged[each.id].tree for flag, each in inputs.related.donors.items() if not each.usable}
-
-    def ran_on(flag: str, path: str) -> bool:
-        then = lenders.get(flag)
-        return bool(
-            then and (same_content(then.digests.get(path), now.get(path)) or (then.lacks(path) and path not in now))
-        )
-
-    left = {path: {flag for flag in flags if not ran_on(flag, path)} for path, flags in files.items()}
-    return {path: flags for path, flags in left.items() if flags}
+    merged: list[dict[str, set[str]]] = [{}, {}, {}]
+    for tree, flags in groups:
+        changed = changed_paths(tree, inputs.run.tree)
+        found = unmeasured_changes(changed, changed - tree.digests.keys(), ran, left_out, inputs.config)
+        for kind, files in zip(merged, (found.files, found.shared, found.loose_tests), strict=True):
+            kind |= {path: kind.get(path, set()) | (its & flags) for path, its in files.items() if its & flags}
+    return Unmeasured(*(dict(sorted(kind.items())) for kind in merged))
 
 
 def _places(path: str) -> Iterator[_Place]:
