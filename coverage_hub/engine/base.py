@@ -23,6 +23,7 @@ class Reason(Enum):
     SAME_CODE = "a build of the same code as the commit this one started from, which has no build of its own"
     ANCESTOR = "the nearest ancestor that has a complete build"
     BEFORE_SKIP = "the nearest ancestor that has a build, as CI said that the commits since needed no tests"
+    FAST_FORWARD = "the branch's last build before a fast-forward brought in another branch's commits"
     OWN_COMMIT = "the commit that the uncommitted changes were made on"
     PREVIOUS = "the branch's previous build, as no ancestor is known to have one"
     LATEST = "the latest build of the target or default branch, as no ancestor is known to have one"
@@ -40,6 +41,8 @@ def choose_base(build: Entry, history: Past) -> Choice | None:
     if found is None:
         return None
     base, reason = found
+    if reason in (Reason.PARENT, Reason.ANCESTOR) and (earlier := _before_fast_forward(build, base, history)):
+        base, reason = earlier, Reason.FAST_FORWARD
     if build.pull_request is not None:
         return Choice(base, reason, reason in (Reason.ANCESTOR, Reason.LATEST) or build.hidden_merge)
     # A push answers for every commit of its branch since the base, but not for those of the branch that it left.
@@ -117,6 +120,17 @@ def _by_ancestry(build: Entry, history: Past) -> Found:
         if base := _best(build, history, history.at(ancestor)):
             return base, Reason.BEFORE_SKIP if only_skips else Reason.ANCESTOR
         only_skips &= any(each.skipped and each.trusted for each in history.at(ancestor))
+    return None
+
+
+def _before_fast_forward(build: Entry, nearest: Entry, history: Past) -> Entry | None:
+    """Compared with a build of the merged branch, the default branch would miss what that branch had lost by then."""
+    branch = history.default_branch
+    if not build.is_on(branch) or any(each.is_on(branch) for each in history.at(nearest.commit)):
+        return None
+    for ancestor in islice(history.ancestors(*build.parents or ()), _MOST_ANCESTORS):
+        if base := _best(build, history, (each for each in history.at(ancestor) if each.is_on(branch))):
+            return base
     return None
 
 
