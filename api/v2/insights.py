@@ -36,6 +36,7 @@ class StandingSerializer(Serializer):
     name = CharField(help_text="A slug, a team, or `unowned`.")
     percent = FloatField(source="standing.figure.percent")
     change = FloatField(source="standing.figure.delta", help_text="In points, since the period or the first build.")
+    days = IntegerField(source="standing.known_days", help_text="How much of the period has figures.")
     covered = IntegerField(source="standing.covered", help_text="Lines, and branch outcomes where those count.")
     relevant = IntegerField(source="standing.relevant")
     builds = IntegerField(source="standing.builds", help_text="In the period.")

@@ -33,6 +33,10 @@ def position_at(time: datetime) -> int:
     return (time - _EPOCH) // timedelta(microseconds=1)
 
 
+def time_at(position: int) -> datetime:
+    return _EPOCH + timedelta(microseconds=position)
+
+
 def arrival_position(now: int, run: int | None, recent: Iterable[tuple[int | None, int]]) -> int:
     """For a build with no date: now, or before the `recent` runs and positions that overtook it."""
     numbered = [(other, position) for other, position in recent if other is not None]

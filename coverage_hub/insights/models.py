@@ -32,6 +32,7 @@ class Rollup(models.Model):
     relevant = models.BigIntegerField()
     covered_before = models.BigIntegerField()  # At the start of the period, or in the first build since.
     relevant_before = models.BigIntegerField()
+    known_days = models.PositiveSmallIntegerField()  # Fewer than `days` if its first figure is more recent.
     builds = models.PositiveIntegerField()  # These three are of the period.
     new_lines = models.BigIntegerField()
     new_covered = models.BigIntegerField()

@@ -6,8 +6,9 @@ counts bound the scores of its functions, so files are read in that order, and o
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from datetime import date, timedelta
+from datetime import timedelta
 from functools import lru_cache
+from itertools import count, islice
 from typing import NamedTuple
 
 from django.conf import settings
@@ -15,11 +16,10 @@ from django.utils import timezone
 
 from coverage_hub.builds import blobs, sources, teams
 from coverage_hub.builds.models import Build
-from coverage_hub.builds.models.build import DATED_AT
 from coverage_hub.engine import wording
 from coverage_hub.engine.account import Account, Kind
 from coverage_hub.engine.syntax import Function, innermost
-from coverage_hub.insights.rollups import builds_up_to
+from coverage_hub.insights import history
 from coverage_hub.syntax.client import parser
 
 DAYS = 90
@@ -27,6 +27,9 @@ MOST_FUNCTIONS = 50
 
 _MOST_CHANGES = 300
 _MOST_PARSES = 1000
+
+_Change = tuple[str, str]  # The digests of a build's account and listing.
+_Identity = tuple[str, int]  # A function's name, and how many functions before it in the file have that name.
 
 
 class Priority(NamedTuple):
@@ -69,13 +72,16 @@ class _Edit(NamedTuple):
 
 
 def rank(build: Build, team: str = "") -> Priorities:
-    return _rank(build, build.fingerprint, build.codeowners, team, timezone.now().date())
+    since = timezone.now().date() - timedelta(DAYS)
+    recent = (each for each in history.points(build, since) if each.is_a_change and each.at.date() > since)
+    changes = tuple(islice(((each.account, each.listing) for each in recent if each.account), _MOST_CHANGES))
+    return _rank(build, team, changes, _version=(build.fingerprint, build.revision, build.codeowners))
 
 
 @lru_cache(maxsize=32)
-def _rank(build: Build, _fingerprint: str, _codeowners: str, team: str, today: date) -> Priorities:
+def _rank(build: Build, team: str, changes: Sequence[_Change], _version: object) -> Priorities:
     table, owners = blobs.packed(build.report).table, teams.owners_of(build)
-    edits, changes = _recent_edits(build, today - timedelta(DAYS))
+    edits = _edits(changes)
     files = table.select(teams.files_of(build, team)) if team else table
     bounds = {path: totals.missed_lines * (1 + len(edits[path])) for path, totals in files if totals.missed_lines}
     found: list[Priority] = []
@@ -84,48 +90,54 @@ def _rank(build: Build, _fingerprint: str, _codeowners: str, team: str, today: d
         if len(found) == MOST_FUNCTIONS and found[-1].score >= bounds[path]:
             break
         if parses >= _MOST_PARSES:
-            return Priorities(found, changes, unread, is_cut_short=True)
+            return Priorities(found, len(changes), unread, is_cut_short=True)
         parses += 1 + len(edits[path])
         if (functions := _functions(build.repository_id, build.listing, path)) is None:
             unread += 1
             continue
-        changed = Counter(name for edit in edits[path] for name in _edited(build.repository_id, edit))
-        for function, missed, relevant in _untested(functions, blobs.packed(build.report).outline().lines(path)):
+        changed = Counter(each for edit in edits[path] for each in _edited(build.repository_id, edit))
+        identities = _identities(functions)
+        for index, missed, relevant in _untested(functions, blobs.packed(build.report).outline().lines(path)):
+            function, times = functions[index], changed[identities[index]]
             place = path, function.name, function.first_line, function.last_line
-            found.append(Priority(*place, missed, relevant, changed[function.name], owners.of(path) if owners else ()))
+            found.append(Priority(*place, missed, relevant, times, owners.of(path) if owners else ()))
         found = sorted(found, key=lambda each: (-each.score, each.path, each.first_line))[:MOST_FUNCTIONS]
-    return Priorities(found, changes, unread, is_cut_short=False)
+    return Priorities(found, len(changes), unread, is_cut_short=False)
 
 
-def _recent_edits(latest: Build, since: date) -> tuple[defaultdict[str, list[_Edit]], int]:
-    """By each file's present name, and how many changes were looked at. Moving or reformatting a line is no edit."""
-    rows = builds_up_to(latest).values_list(DATED_AT, "base_id", "account", "listing")[:_MOST_CHANGES]
-    # Runs that share a base share their edits, so only the latest counts.
-    recent = {base: blob_names for at, base, *blob_names in reversed(rows) if at.date() > since and blob_names[0]}
-    accounts = blobs.values((account for account, _ in recent.values()), Account)
+def _edits(newest_first: Sequence[_Change]) -> defaultdict[str, list[_Edit]]:
+    """By each file's present name. Moving or reformatting a line is no edit."""
+    accounts = blobs.values((account for account, _ in newest_first), Account)
     edits: defaultdict[str, list[_Edit]] = defaultdict(list)
-    for digest, listing in recent.values():
+    for digest, listing in reversed(newest_first):
         account = accounts[digest]
         edits |= {file.path: edits.pop(file.renamed_from, []) for file in account.files if file.renamed_from}
         for path, lines in account.lines(Kind.NEW).items():
             edits[path].append(_Edit(listing, path, lines))
-    return edits, len(recent)
+    return edits
 
 
-def _edited(repository_id: int, edit: _Edit) -> set[str]:
+def _edited(repository_id: int, edit: _Edit) -> set[_Identity]:
     functions = _functions(repository_id, edit.listing, edit.path) or []
     holder = innermost((each.first_line, each.last_line) for each in functions)
-    return {functions[holder[line]].name for line in edit.lines if line in holder}
+    identities = _identities(functions)
+    return {identities[holder[line]] for line in edit.lines if line in holder}
 
 
-def _untested(functions: Sequence[Function], covered: Mapping[int, bool]) -> Iterator[tuple[Function, int, int]]:
-    """With their uncovered and relevant lines. A line of an inner function counts for that one alone."""
+def _identities(functions: Sequence[Function]) -> list[_Identity]:
+    """Overloads share a name, and so do a property's getter and setter."""
+    seen: defaultdict[str, Iterator[int]] = defaultdict(count)
+    return [(each.name, next(seen[each.name])) for each in functions]
+
+
+def _untested(functions: Sequence[Function], covered: Mapping[int, bool]) -> Iterator[tuple[int, int, int]]:
+    """Their indexes, uncovered and relevant lines. A line of an inner function counts for that one alone."""
     holder = innermost((each.first_line, each.last_line) for each in functions)
     states = defaultdict(list)
     for line, ran in covered.items():
         if line in holder and line >= functions[holder[line]].body_line:
             states[holder[line]].append(ran)
-    return ((functions[index], its.count(False), len(its)) for index, its in states.items() if not all(its))
+    return ((index, its.count(False), len(its)) for index, its in states.items() if not all(its))
 
 
 def _functions(repository_id: int, listing: str, path: str) -> list[Function] | None:

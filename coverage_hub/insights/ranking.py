@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import Any, Self
 
-from django.db.models import Count, Expression, F, FilteredRelation, FloatField, Q, QuerySet, Sum
+from django.db.models import Count, Expression, F, FilteredRelation, FloatField, Max, Q, QuerySet, Sum
 from django.db.models.functions import Cast, Lower, NullIf
 
 from coverage_hub.engine.figure import Figure
@@ -32,14 +32,14 @@ class Standing:
     builds: int
     new_lines: int
     new_covered: int
+    known_days: int
     repositories: int = 1
     percents: Sequence[float] = field(default=())  # At the start of the period, and at the end of each day.
 
     @classmethod
     def of(cls, rollup: Rollup) -> Self:
-        return cls(
-            **{name: getattr(rollup, name) for name in _COUNTS}, percents=_percents([rollup.series], rollup.days)
-        )
+        counts = {name: getattr(rollup, name) for name in _COUNTS}
+        return cls(**counts, known_days=rollup.known_days, percents=_percents([rollup.series], rollup.days))
 
     @property
     def figure(self) -> Figure:
@@ -65,6 +65,7 @@ def rank_teams(repositories: QuerySet[Repository], days: int, sort: str, show: s
     """Rows for `team_standings`."""
     rollups = _rollups(repositories, days).exclude(team="").filter(team__icontains=search)
     sums = rollups.values("team").annotate(repositories=Count("id"), **{f"all_{each}": Sum(each) for each in _COUNTS})
+    sums = sums.annotate(most_known_days=Max("known_days"))
     return sums.alias(**_measures("all_")).filter(_shown(show)).order_by(_order(sort, "team"), "team")
 
 
@@ -83,6 +84,7 @@ def team_standings(
     return {
         row["team"]: Standing(
             **{each: int(row[f"all_{each}"]) for each in _COUNTS},
+            known_days=row["most_known_days"],
             repositories=row["repositories"],
             percents=_percents(packed[row["team"]], days),
         )
@@ -93,14 +95,14 @@ def team_standings(
 
 def total(repositories: QuerySet[Repository], team: str, days: int) -> Standing | None:
     """Of all their lines together, so a large repository weighs more."""
-    columns = "series", "builds", "new_lines", "new_covered"
+    columns = "series", "builds", "new_lines", "new_covered", "known_days"
     if not (rows := list(_rollups(repositories, days).filter(team=team).values_list(*columns))):
         return None
-    packed, builds, new_lines, new_covered = zip(*rows, strict=True)
+    packed, builds, new_lines, new_covered, known_days = zip(*rows, strict=True)
     daily = series.total(packed, days)
     (covered_before, relevant_before), (covered, relevant) = daily[0].tolist(), daily[-1].tolist()
     counts = covered, relevant, covered_before, relevant_before, sum(builds), sum(new_lines), sum(new_covered)
-    return Standing(*counts, len(rows), (100 * daily[:, 0] / daily[:, 1]).tolist())
+    return Standing(*counts, max(known_days), len(rows), (100 * daily[:, 0] / daily[:, 1]).tolist())
 
 
 def _rollups(repositories: QuerySet[Repository], days: int) -> QuerySet[Rollup]:

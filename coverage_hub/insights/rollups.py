@@ -3,40 +3,19 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from datetime import UTC, date, datetime, time, timedelta
-from itertools import count
-from typing import NamedTuple
 
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from coverage_hub.builds import refs
 from coverage_hub.builds.models import Build, Slice
-from coverage_hub.builds.models.build import COUNTS_FOR_BRANCH, DATED_AT, NEWEST_FIRST, up_to
-from coverage_hub.engine.account import Change
 from coverage_hub.engine.figure import Figure
-from coverage_hub.insights import series
+from coverage_hub.insights import history, series
+from coverage_hub.insights.history import Point
 from coverage_hub.insights.models import PERIODS, Refresh, Rollup
 from coverage_hub.repos.models import Repository
 from coverage_hub.work import leases, tasks
 
-_PAGE = 500
-
 _Counts = tuple[int, int]  # Covered and relevant.
-
-
-class _Point(NamedTuple):
-    id: int
-    at: datetime
-    base_id: int | None
-    figure: Figure
-    change: Change | None
-    new_by_team: dict[str, tuple[int, int]]
-
-    def new_lines(self, team: str) -> tuple[int, int]:
-        """And how many of them are covered."""
-        if team or not self.change:
-            return self.new_by_team.get(team, (0, 0))
-        return self.change.new_lines, self.change.new_covered
 
 
 def on_build_changed(build: Build, **_: object) -> None:
@@ -76,35 +55,27 @@ def give_up(row: Refresh) -> None:
         pass
 
 
-def builds_up_to(latest: Build) -> QuerySet[Build]:
-    """The complete builds of its branch, newest first. It may itself have become a pull request's."""
-    builds = Build.objects.filter(
-        COUNTS_FOR_BRANCH, up_to(latest), repository=latest.repository_id, branch=latest.branch
-    )
-    return (builds.filter(pull_request=None) | builds.filter(pk=latest.pk)).order_by(*NEWEST_FIRST)
-
-
 def _rollups(latest: Build, today: date) -> Iterator[Rollup]:
-    points = _points(latest, since=today - timedelta(max(PERIODS)))
+    points = list(history.points(latest, since=today - timedelta(max(PERIODS))))
     if not points:
         return
     daily = _last_of_each_day(points, today)
     counts: defaultdict[str, dict[int, _Counts]] = defaultdict(dict)
-    counts[""] = {each.id: _counts(each.figure) for each in daily}
+    count_branches = latest.figure.count_branches  # For every day, so that switching it is no rise or fall.
+    counts[""] = {each.id: _counts(each.figure, count_branches) for each in daily}
     if latest.codeowners:
         slices = Slice.objects.filter(build__in={each.id for each in daily}, kind=Slice.Kind.TEAM)
         for team, build_id, figure in slices.values_list("name", "build", "figure"):
-            counts[team][build_id] = _counts(figure)
+            counts[team][build_id] = _counts(figure, count_branches)
 
     for days in PERIODS:
         within = [each for each in points if each.at.date() > today - timedelta(days)]
-        # Runs that share a base share their new lines, so only the latest counts.
-        changes = {each.base_id: each for each in reversed(within)}.values()
         for team, by_build in counts.items():
             if not by_build.get(points[0].id, (0, 0))[1]:
                 continue
             values = _filled([by_build.get(each.id) for each in daily[-days - 1 :]])
-            new = [each.new_lines(team) for each in changes]
+            new = [_new_lines(each, team) for each in within if each.is_a_change]
+            first = next(each for each in daily if by_build.get(each.id, (0, 0))[1])
             yield Rollup(
                 repository_id=latest.repository_id,
                 team=team,
@@ -114,6 +85,7 @@ def _rollups(latest: Build, today: date) -> Iterator[Rollup]:
                 relevant=values[-1][1],
                 covered_before=values[0][0],
                 relevant_before=values[0][1],
+                known_days=min(days, (today - first.at.date()).days),
                 builds=len(within),
                 new_lines=sum(lines for lines, _ in new),
                 new_covered=sum(covered for _, covered in new),
@@ -121,23 +93,7 @@ def _rollups(latest: Build, today: date) -> Iterator[Rollup]:
             )
 
 
-def _points(latest: Build, since: date) -> list[_Point]:
-    """Newest first, down to the last one of that day or before. None is dated after the one that follows it."""
-    rows = builds_up_to(latest).values_list("id", DATED_AT, "base_id", "figure", "change", "new_by_team")
-    points: list[_Point] = []
-    at = timezone.now()
-    for start in count(0, _PAGE):
-        page = list(map(_Point._make, rows[start : start + _PAGE]))
-        for point in page:
-            points.append(point._replace(at=(at := min(at, point.at))))
-            if at.date() <= since:
-                return points
-        if len(page) < _PAGE:
-            break
-    return points
-
-
-def _last_of_each_day(points: Sequence[_Point], today: date) -> list[_Point]:
+def _last_of_each_day(points: Sequence[Point], today: date) -> list[Point]:
     """Oldest first. The first build stands in for the days before it, so that a new repository is no rise or fall."""
     found, index = [], 0
     for days_ago in range(max(PERIODS) + 1):
@@ -155,8 +111,15 @@ def _filled(values: Sequence[_Counts | None]) -> list[_Counts]:
     return found[::-1]
 
 
-def _counts(figure: Figure) -> _Counts:
+def _counts(figure: Figure, count_branches: bool) -> _Counts:
     totals = figure.totals
-    if figure.count_branches:
+    if count_branches:
         return totals.covered_lines + totals.covered_branches, totals.relevant_lines + totals.branches
     return totals.covered_lines, totals.relevant_lines
+
+
+def _new_lines(point: Point, team: str) -> tuple[int, int]:
+    """How many there are, and how many of them are covered."""
+    if team or not point.change:
+        return point.new_by_team.get(team, (0, 0))
+    return point.change.new_lines, point.change.new_covered

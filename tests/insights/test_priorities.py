@@ -3,6 +3,7 @@
 import pytest
 
 from coverage_hub.insights import priorities
+from tests.support.client import sha
 from tests.web.site import visit
 
 pytestmark = pytest.mark.first_pass_only
@@ -60,3 +61,30 @@ def test_reading_stops_once_no_other_file_can_make_the_list(ci, monkeypatch):
     monkeypatch.setattr(priorities, "MOST_FUNCTIONS", 2)
     found = ranked(ci)
     assert ([each["name"] for each in found["results"]], found["unread_files"]) == (["busy", "old"], 0)
+
+
+def test_functions_of_one_name_have_their_own_changes(ci_of):
+    ci = ci_of("shop")
+    for version in range(3):
+        getter, setter = module(size=(1, 1, version)), module(size=(0, 2, 0))
+        ci.on(9 - version, {"box.py": (getter[0] + setter[0], getter[1] + setter[1])})
+    assert [(each["first_line"], each["changes"]) for each in ranked(ci)["results"]] == [(1, 2), (4, 0)]
+
+
+def test_a_late_build_of_an_earlier_commit_counts_at_once(ci_of):
+    ci = ci_of("shop")
+    first = ci.on(9, {"cart.py": module(busy=(1, 1, 0))})
+    ci.on(7, {"cart.py": module(busy=(1, 1, 2))}, parents=sha("late"))
+    ci.on(6, {"cart.py": module(busy=(1, 1, 3))})
+    assert ranked(ci)["results"][0]["changes"] == 2
+    ci.on(8, {"cart.py": module(busy=(1, 1, 1))}, commit=sha("late"), parents=first["commit"])
+    assert ranked(ci)["results"][0]["changes"] == 3
+
+
+@pytest.mark.parametrize("page", ["test-first", "teams"])
+def test_a_page_says_that_a_later_build_is_not_the_one_shown(hub, ci_of, page):
+    ci = ci_of("shop")
+    ci.on(2, {"cart.py": module(total=(30, 0, 0))})
+    ci.on(1, {"cart.py": module(total=(1, 29, 0))}, tests_failed=True)
+    notice = "This page is from build 1. The latest build of main is 2: incomplete."
+    assert notice in visit(hub, f"/{ci.repo.slug}/-/{page}")

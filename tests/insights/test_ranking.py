@@ -46,7 +46,7 @@ def test_the_largest_fall_of_the_period_comes_first(hub, company):
     assert [row[2:] for row in page.rows()] == [
         ["-10.0%", "none", "80.0%"],
         ["no build", "none", "70.0%"],
-        ["+5.0%", "none", "45.0%"],
+        ["+5.0% in 10 days", "none", "45.0%"],
         ["No figure yet"],
     ]
     assert "Latest build: failed" in page.rows()[1][0]
@@ -103,3 +103,31 @@ def test_the_ranking_follows_time_deletions_and_the_default_branch(hub, ci_of):
     hub.command("repo", "default-branch", ci.repo.slug, "develop")
     hub.settle()
     assert ranking(hub) == []
+
+
+def test_a_commit_that_is_dated_before_its_parent_counts_from_its_build(hub, ci_of):
+    ci = ci_of("shop")
+    ci.on(45, app(90))
+    ci.on(20, app(50))
+    ci.on(400, app(45))
+    assert (ranking(hub), ranking(hub, days=7)) == ([("shop", -45)], [("shop", -5)])
+
+
+def test_commits_that_a_force_push_dropped_add_no_new_lines(hub, ci_of):
+    ci = ci_of("shop")
+    ci.on(20, app(10, 10))
+    kept = ci.on(10, app(12, 12))
+    ci.on(5, app(12, 20))
+    ci.on(4, app(12, 30))
+    ci.on(3, app(13, 13), parents=kept["commit"])
+    [row] = hub.http.get("/api/v2/ranking").json()["results"]
+    assert (row["new_lines"], row["new_covered"], row["days"]) == (3, 3, 20)
+
+
+def test_counting_branches_from_now_on_is_no_fall(hub, ci_of):
+    ci, report = ci_of("shop"), "SF:app.py\nDA:1,1\nDA:2,1\nBRDA:1,0,0,1\nBRDA:1,0,1,0\nend_of_record\n"
+    ci.on(40, app(2, 2), report=report)
+    ci.config = "count_branches = true"
+    ci.on(1, app(2, 2), report=report)
+    [row] = hub.http.get("/api/v2/ranking").json()["results"]
+    assert (row["percent"], row["change"]) == (75, 0)

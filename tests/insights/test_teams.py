@@ -34,9 +34,9 @@ def test_each_team_has_a_figure_and_findings_name_it(hub, ci_of):
 
     page = visit(hub, f"/{ci.repo.slug}").follow("Teams")
     assert [[row[0].split()[0], *row[2:]] for row in page.rows()] == [
-        ["@acme/payments", "-50.0%", "0% of 10", "50.0%"],
-        ["@acme/legal", "none", "none", "100.0%"],
-        ["Files", "none", "none", "25.0%"],
+        ["@acme/payments", "-50.0% in 9 days", "0% of 10", "50.0%"],
+        ["@acme/legal", "none in 9 days", "none", "100.0%"],
+        ["Files", "none in 9 days", "none", "25.0%"],
     ]
     assert page.all("tbody tr")[2].one(".meta").follow("Files").files() == ["tools/run.py"]
 
@@ -66,7 +66,7 @@ def test_one_table_spans_an_owners_repositories(hub, ci_of):
         ci_of(name, public=public).on(1, shop(cart))
     ci_of("plain").on(1, {"a.py": code([1])})
     table = visit(hub, "/github/acme").follow("Teams")
-    assert table.rows()[1] == ["@acme/payments 2 repositories", "", "none", "none", "83.33%"]
+    assert table.rows()[1] == ["@acme/payments 2 repositories", "", "none in 1 day", "none", "83.33%"]
     page = table.follow("@acme/payments")
     assert page.one("#total").facts()["Covered"] == "10 of 12"
     assert [row[-1] for row in page.rows()] == ["50.0%", "100.0%"]

@@ -43,6 +43,7 @@ class Migration(migrations.Migration):
                 ("relevant", models.BigIntegerField()),
                 ("covered_before", models.BigIntegerField()),
                 ("relevant_before", models.BigIntegerField()),
+                ("known_days", models.PositiveSmallIntegerField()),
                 ("builds", models.PositiveIntegerField()),
                 ("new_lines", models.BigIntegerField()),
                 ("new_covered", models.BigIntegerField()),
