@@ -21,4 +21,7 @@ if ON_POSTGRES:
 from coverage_hub.settings import *  # noqa: E402, F403
 
 os.environ.pop("DATABASE_URL", None)
+if not ON_POSTGRES:
+    # The tests that kill a hub start one of its own, which keeps the real setting.
+    DATABASES["default"]["OPTIONS"]["init_command"] += "; PRAGMA synchronous=OFF"  # noqa: F405
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
