@@ -36,10 +36,10 @@ def on_build_changed(build: Build, **_: object) -> None:
     if hooks and (until := _late_jobs_until(build)) and until > timezone.now():
         LastResult.objects.filter(pk=last.pk).update(due_at=until)
         return
-    if hooks and _is_vouched_for(build):
+    if hooks and _is_vouched_for(build) and not (_is_superseded(build) or _is_due_to_backfill(build, last)):
         data = payloads.describe(build, _previous(build, last))
         _announce(VERDICT_CHANGED, data, hooks, build)
-        if _breaks_default_branch(build) and _is_new_regression(build):
+        if _breaks_default_branch(build) and _is_new_regression(build, last):
             _announce(BRANCH_REGRESSED, data, hooks, build)
     LastResult.objects.filter(pk=last.pk).update(**_record_of(build, regressed=last.regressed))
 
@@ -107,6 +107,20 @@ def _is_vouched_for(build: Build) -> bool:
     return build.trusted or at_head.exists()
 
 
+def _is_superseded(build: Build) -> bool:
+    """The slow run of a pull request's earlier push must not have the last word."""
+    ours = build.repository.pull_requests.filter(number=build.pull_request or 0)
+    latest = Build.objects.filter(pk__in=ours.values("latest"), last_result__outcome__gt="").first()
+    return latest is not None and latest.subject != build.subject
+
+
+def _is_due_to_backfill(build: Build, last: LastResult) -> bool:
+    """`backfill --redo` has changed its base. A waiver's effect is still news."""
+    base, is_about_waiver = build.base, Outcome.WAIVED in (last.outcome, payloads.outcome_of(build))
+    is_redone = base and base.backfilled and base.last_upload_at > build.last_upload_at
+    return bool(is_redone and last.outcome and not is_about_waiver)
+
+
 def _previous(build: Build, last: LastResult) -> Previous | None:
     """A build's first result replaces that of the build before it, in its pull request or on its branch."""
     if not last.outcome:
@@ -119,15 +133,27 @@ def _previous(build: Build, last: LastResult) -> Previous | None:
 
 def _breaks_default_branch(build: Build) -> bool:
     is_on_it = build.trusted and build.pull_request is None and build.branch == build.repository.default_branch
-    return is_on_it and any(each.outcome is findings.Outcome.BROKEN for each in build.findings)
+    return is_on_it and any(map(_is_regression, build.findings))
 
 
-def _is_new_regression(build: Build) -> bool:
+def _is_regression(finding: findings.Finding) -> bool:
+    """`minimum` and `paths` stay broken from one commit to the next, even while coverage rises."""
+    if finding.outcome is not findings.Outcome.BROKEN or finding.rule is findings.Rule.PATHS:
+        return False
+    if finding.rule is findings.Rule.MINIMUM:
+        before = finding.figure.percent_before if finding.figure else None
+        return before is not None and float(before) >= (finding.limit or 0)
+    return True
+
+
+def _is_new_regression(build: Build, last: LastResult) -> bool:
     """The commit need not be the newest: the next one is compared with it, and so would not show what it lost."""
     was_told = build.repository.builds.filter(commit=build.commit, last_result__regressed=True)
     later = _of_its_branch(build).filter(position__gte=build.position).exclude(up_to(build))
     long_since = later.exclude(commit=build.commit).filter(created_at__lt=timezone.now() - NEWS_FOR)
-    return not (was_told.exists() or long_since.exists())
+    # A later commit that got its result first was compared across this one, and so has reported its losses.
+    was_overtaken = not last.outcome and later.filter(last_result__regressed=True).exists()
+    return not (was_told.exists() or long_since.exists() or was_overtaken)
 
 
 def _of_its_branch(build: Build) -> QuerySet[Build]:
@@ -135,8 +161,9 @@ def _of_its_branch(build: Build) -> QuerySet[Build]:
 
 
 def _announce(event_type: str, data: BuildData, hooks: list[Hook], build: Build) -> None:
-    # A team hears that its finding is gone, but not of another team's regression.
-    former = data.previous.teams if data.previous and event_type == VERDICT_CHANGED else []
+    # A team hears that its finding is gone. A branch's next commit lacks the finding even if nothing was fixed.
+    previous = data.previous if event_type == VERDICT_CHANGED else None
+    former = previous.teams if previous and (data.pull_request or previous.build == data.build) else []
     event, teams = Event(event_type, data), set(map(_team_key, [*data.teams, *former]))
     for hook in hooks:
         if event_type in hook.events and (not hook.team or _team_key(hook.team) in teams):

@@ -50,7 +50,8 @@ def _title(event_type: str, data: BuildData) -> str:
     if event_type == BRANCH_REGRESSED:
         return "Coverage regressed on the default branch"
     recovered = data.outcome is Outcome.PASSED and data.previous and data.previous.outcome is Outcome.FAILED
-    return _TITLES[data.outcome] + " again" * bool(recovered)
+    # On a branch, the commit after a regression passes even though the lines are still lost.
+    return _TITLES[data.outcome] + " again" * bool(recovered and data.pull_request)
 
 
 def _lines(data: BuildData) -> list[str]:

@@ -8,6 +8,7 @@ import httpx
 from django.db import transaction
 
 from coverage_hub.engine.errors import InputError
+from coverage_hub.engine.teams import UNOWNED
 from coverage_hub.events import deliveries, signing
 from coverage_hub.events.models import EVENT_TYPES, TEST, Delivery, Hook
 from coverage_hub.events.payloads import Event, HookData
@@ -32,6 +33,8 @@ class Added(NamedTuple):
 def add(scope: Scope, *, kind: str, url: str, events: Collection[str], team: str = "", name: str = "") -> Added:
     """Raises InputError."""
     host = _host_of(url)
+    if team.lower() == UNOWNED:
+        raise InputError("invalid_field", "No finding names `unowned`. Leave the team empty to get every event.")
     if scope.hooks.count() >= MOST_HOOKS:
         raise InputError("invalid_field", f"{scope.slug} has {MOST_HOOKS} hooks, which is the limit. Remove one first.")
     secret = signing.new_secret() if kind == Hook.Kind.WEBHOOK else ""
@@ -69,6 +72,11 @@ def send_test(hook: Hook) -> Delivery:
     audit.record("hook.tested", scope, hook=hook.pk, host=hook.host)
     data = HookData(hook.pk, scope.slug, {"hooks": f"{url_of(scope)}/-/hooks"})
     return deliveries.enqueue(hook, Event(TEST, data), repository.pk)
+
+
+def on_renamed(repository: Repository, **_: object) -> None:
+    """A former owner gets nothing more about the repository, and its log does not show the new name."""
+    Delivery.objects.filter(repository=repository, hook__repository=None).exclude(hook__owner=repository.owner).delete()
 
 
 def _host_of(address: str) -> str:

@@ -8,6 +8,7 @@ from django.db.models import F
 from coverage_hub.builds.models import Build
 from coverage_hub.builds.queue import judge_again
 from coverage_hub.events.models import LastResult
+from coverage_hub.repos import naming
 from coverage_hub.repos.models import Repository
 from tests.events.receiver import let_pass
 from tests.support.client import sha
@@ -83,6 +84,76 @@ def test_a_commit_that_the_branch_left_long_ago_is_no_regression(ci, add_hook, r
     add_hook(events=["branch.regressed"])
     assert not ci.upload(RED, commit=sha("slow"), parents=base["commit"])["verdict"]["passed"]
     assert len(receiver.heard()) == is_news
+
+
+@one_pass
+def test_a_fast_forward_is_compared_with_the_branch_as_it_stood(ci, add_hook, receiver):
+    main = ci.push(GREEN)
+    first = ci.pull(RED, merge_base=main["commit"])
+    last = ci.pull(RED | {"a.txt": ("a", None)}, parents=first["commit"], merge_base=main["commit"])
+    add_hook(events=["branch.regressed"])
+    merged = ci.push(RED | {"a.txt": ("a", None)}, commit=last["commit"], parents=first["commit"])
+    assert merged["headline"] == "50.0% (-50.0%) from 100.0%"
+    assert receiver.heard() == ["branch.regressed passed > failed"]
+
+
+@one_pass
+def test_only_the_commit_that_falls_below_the_minimum_is_a_regression(ci, add_hook, receiver):
+    ci.config = '[gate]\nminimum = 90\nlost_lines = "off"'
+    add_hook(events=["branch.regressed"])
+    told = []
+    for covered in (5, 6, 9, 8, 8, 7):
+        ci.push({"cart.py": code([1] * covered + [0] * (10 - covered)), "test_cart.py": (f"# {len(told)}", None)})
+        told.append(len(receiver.heard()))
+    assert told == [0, 0, 0, 1, 0, 0]
+
+
+@one_pass
+def test_a_regression_that_a_later_commit_has_reported_is_not_told_again(ci, add_hook, receiver):
+    base = ci.push(GREEN)
+    add_hook(events=["branch.regressed"])
+    ci.upload(RED | {"a.txt": ("a", None)}, parents=None, run=9)
+    assert not ci.upload(RED, parents=None, run=8)["verdict"]["passed"]
+    assert [each["data"]["previous"]["build"] for each in receiver.taken()] == [base["id"]]
+
+
+@one_pass
+def test_the_commit_after_a_regression_gives_no_all_clear(ci, add_hook, receiver):
+    owners = {"CODEOWNERS": ("cart.py @acme/payments\n", None)}
+    ci.push(GREEN | owners)
+    ci.push(RED | owners)
+    add_hook(team="acme/payments")
+    add_hook("/chat", kind="slack")
+    ci.push(RED | owners | {"a.txt": ("a", None)})
+    assert receiver.heard() == []
+    assert "|Coverage passed>" in receiver.taken("/chat")[0]["text"]
+
+
+@one_pass
+def test_the_slow_run_of_an_earlier_push_is_not_told(ci, add_hook, receiver):
+    main = ci.push(GREEN)
+    add_hook()
+    ci.pull(GREEN | {"a.txt": ("a", None)}, run=9, parents=sha(8), merge_base=main["commit"])
+    assert not ci.pull(RED, run=8, merge_base=main["commit"])["verdict"]["passed"]
+    assert receiver.heard() == ["verdict.changed None > passed"]
+
+
+@one_pass
+def test_redoing_a_backfill_tells_nothing(ci, add_hook, receiver):
+    base = ci.push(RED | {"test_cart.py": ("there\n", None)}, backfill=True)
+    live = ci.push(RED)
+    add_hook()
+    ci.upload(GREEN, run=1, attempt=2, commit=base["commit"], parents=None, backfill=True)
+    assert not ci.repo.build(live["id"])["verdict"]["passed"]
+    assert receiver.heard() == []
+
+
+def test_a_former_owner_hears_no_more_of_a_repository(hub, ci, add_hook, receiver, log):
+    of_owner, own = add_hook(scope="owner=github/acme"), add_hook("/own")
+    ci.push(GREEN)
+    naming.rename(Repository.objects.get(), "github/other/shop")
+    ci.push(RED)
+    assert (len(receiver.taken()), log(of_owner, "event"), len(log(own, "event"))) == (1, [], 3)
 
 
 @one_pass

@@ -47,12 +47,22 @@ def test_a_private_address_is_refused_until_an_administrator_allows_it(ci, add_h
 
 
 @one_pass
+def test_the_page_warns_of_a_team_that_owns_nothing(hub, ci, add_hook):
+    ci.push(GREEN | {"CODEOWNERS": ("* @acme/payments\n", None)})
+    for team in ("Acme/Payments", "payments"):
+        add_hook(team=team)
+    page = signed_in(hub, "root", is_superuser=True).get(f"/{SLUG}/-/hooks").text
+    assert re.findall(r">(\S+) owns no measured file", page) == ["payments"]
+
+
+@one_pass
 def test_bad_input_is_refused_with_its_cause(repo, chief, add_hook):
     no_addresses = ["example.com/a", "ftp://a.test/", "https://", "http://a b/", "http://a..test/", "http://[::1%é]/"]
     for words, fields in [
         *(("not an address", {"url": each}) for each in [*no_addresses, "http://a.test/\r\nX: 1", "http://a.test:x/"]),
         ("port must be", {"url": "http://a.test:70000/"}),
         ("no user name", {"url": "https://me:pw@a.test/"}),
+        ("No finding names", {"url": "http://a.test/", "team": "unowned"}),
         ("events", {"url": "http://a.test/", "events": []}),
         ("events", {"url": "http://a.test/", "events": ["push"]}),
     ]:

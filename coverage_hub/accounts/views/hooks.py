@@ -2,9 +2,11 @@
 
 from django import forms
 from django.contrib.auth.decorators import login_required
+from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 
 from coverage_hub.actions import Action, page
+from coverage_hub.builds import teams
 from coverage_hub.engine.errors import InputError
 from coverage_hub.events import hooks
 from coverage_hub.events.models import (
@@ -16,6 +18,7 @@ from coverage_hub.events.models import (
     Delivery,
     Hook,
 )
+from coverage_hub.insights.models import Rollup
 from coverage_hub.repos.access import Viewer
 from coverage_hub.repos.models import Repository
 from coverage_hub.repos.roles import Scope
@@ -84,6 +87,11 @@ class RemoveHook(_HookAction):
         return self.done(f"The hook {hook} is removed.")
 
 
+def _has_unknown_team(hook: Hook) -> bool:
+    of_scope = Q(repository=hook.repository_id) if hook.repository_id else Q(repository__owner=hook.owner_id)
+    return bool(hook.team) and not Rollup.objects.filter(of_scope, team__iexact=teams.named(hook.team)).exists()
+
+
 @login_required
 def hooks_page(request: HttpRequest, slug: str) -> HttpResponse:
     scope = lookup.maintained_scope(Viewer(request.user), slug)
@@ -96,7 +104,7 @@ def hooks_page(request: HttpRequest, slug: str) -> HttpResponse:
         [AddHook, SendTest, RemoveHook],
         scope=scope,
         repository=repository,
-        hooks=scope.hooks.order_by("id"),
+        hooks=[(hook, _has_unknown_team(hook)) for hook in scope.hooks.order_by("id")],
         owners_hooks=repository.owner.hooks.count() if repository else 0,
         testing=log.filter(state=Delivery.State.WAITING, event=TEST).count(),
         log=query.page(request, log.order_by("-id"), _PER_PAGE),
