@@ -102,6 +102,7 @@ def _finding(finding: Finding) -> Json:
         ],
         "lines": finding.lines,
         "tests": [{"name": each.name, "fate": each.fate.value} for each in finding.tests],
+        "teams": list(finding.teams),
         "causes": sentences.causes(finding),
         "waivers": list(map(asdict, finding.waivers)),
     }
