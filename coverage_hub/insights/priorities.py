@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from datetime import timedelta
 from functools import lru_cache
-from itertools import count, islice
+from itertools import count
 from typing import NamedTuple
 
 from django.conf import settings
@@ -73,8 +73,8 @@ class _Edit(NamedTuple):
 
 def rank(build: Build, team: str = "") -> Priorities:
     since = timezone.now().date() - timedelta(DAYS)
-    recent = (each for each in history.points(build, since) if each.is_a_change and each.at.date() > since)
-    changes = tuple(islice(((each.account, each.listing) for each in recent if each.account), _MOST_CHANGES))
+    recent = (each for each in history.points(build, since, _MOST_CHANGES) if each.at.date() > since)
+    changes = tuple((each.account, each.listing) for each in recent if each.is_a_change and each.account)
     return _rank(build, team, changes, _version=(build.fingerprint, build.revision, build.codeowners))
 
 

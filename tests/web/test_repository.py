@@ -21,7 +21,7 @@ def test_home_and_owner_list_what_a_visitor_may_see(hub, shop):
     home = visit(hub, "/")
     assert home.texts(".title") == ["acme / shop", "acme/tools / lint"]
     assert [row[-1] for row in home.rows()] == ["76.19%", "No figure yet"]
-    assert home.rows()[0][2] == "+4.8%"
+    assert home.rows()[0][2] == "+4.8% so far"
     assert visit(hub, "/", q="LINT").texts(".title") == ["acme/tools / lint"]
     assert visit(hub, "/github/acme").texts(".title") == ["acme / shop"]
     assert visit(hub, "/gitlab/acme").texts(".title") == visit(hub, "/gitlab/acme/tools").texts(".title")
