@@ -4,25 +4,26 @@ from django.db import migrations, models
 
 
 class Migration(migrations.Migration):
-
     dependencies = [
-        ('builds', '0009_configured_carryforward'),
+        ("builds", "0009_configured_carryforward"),
     ]
 
     operations = [
         migrations.AddField(
-            model_name='build',
-            name='codeowners',
-            field=models.CharField(default='', max_length=100),
+            model_name="build",
+            name="codeowners",
+            field=models.CharField(default="", max_length=100),
         ),
         migrations.AddField(
-            model_name='build',
-            name='new_by_team',
-            field=models.TextField(default='{}'),
+            model_name="build",
+            name="new_by_team",
+            field=models.TextField(default="{}"),
         ),
         migrations.AlterField(
-            model_name='slice',
-            name='kind',
-            field=models.CharField(choices=[('flag', 'Flag'), ('component', 'Component'), ('team', 'Team')], max_length=10),
+            model_name="slice",
+            name="kind",
+            field=models.CharField(
+                choices=[("flag", "Flag"), ("component", "Component"), ("team", "Team")], max_length=10
+            ),
         ),
     ]
