@@ -23,7 +23,7 @@ test-package: .venv/.test
 test-lowest: | $(UV)
 	$(UV) venv --quiet --clear --python .tools/bin/python $(LOWEST)
 	$(UV) pip install --quiet --python $(LOWEST) --resolution lowest-direct --editable .
-	$(UV) pip install --quiet --python $(LOWEST) axe-playwright-python pytest pytest-django
+	$(UV) pip install --quiet --python $(LOWEST) axe-playwright-python hypothesis pytest pytest-django
 	$(LOWEST)/bin/pytest $(ARGS) $$(grep -v '^#' tests/package/lowest.txt)
 	TEST_STACK=postgres $(LOWEST)/bin/pytest $(ARGS) tests/test_serve.py -k judged_builds
 

@@ -29,7 +29,7 @@ def running_hub(
             database, redis = stack.enter_context(Postgres(durable=True)), stack.enter_context(Redis())
             environment |= {"DATABASE_URL": database.new_database(), "REDIS_URL": redis.url}
         stack.enter_context(redirect_stdout(io.StringIO()))  # The hub prints its log as it stops.
-        hub = stack.enter_context(LiveHub(folder, environment))
+        hub = stack.enter_context(LiveHub(folder, environment, fresh=True))
         hub.serve(*arguments)
         for _ in range(workers if postgres else workers - 1):  # On SQLite, `serve` has started one.
             hub.start_worker()

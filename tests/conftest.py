@@ -7,7 +7,7 @@ from django.db import connection, transaction
 from coverage_hub.repos import schema
 from coverage_hub.uploader import ci
 from tests.support.browser import chromium, page  # noqa: F401
-from tests.support.hubs import LiveHub, LocalHub, LocalServer
+from tests.support.hubs import LiveHub, LocalHub, LocalServer, migrated_database
 from tests.support.project import Project
 from tests.support.servers import ON_POSTGRES, Postgres, Redis
 
@@ -103,7 +103,7 @@ def stack(request):
     if not ON_POSTGRES:
         return {}
     postgres, redis = map(request.getfixturevalue, ("postgres", "redis"))
-    return {"DATABASE_URL": postgres.new_database(), "REDIS_URL": redis.url}
+    return {"DATABASE_URL": migrated_database(postgres), "REDIS_URL": redis.url}
 
 
 @pytest.fixture

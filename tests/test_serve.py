@@ -33,7 +33,7 @@ def test_uploads_become_judged_builds_even_chunked_and_with_a_doubled_slash(live
 
 
 def test_ctrl_c_and_kill_both_end_every_process_and_the_secret_key_is_kept(tmp_path):
-    with LiveHub(tmp_path) as hub:
+    with LiveHub(tmp_path, fresh=True) as hub:
         keys = set()
         for number, status in ((signal.SIGINT, 0), (signal.SIGKILL, -signal.SIGKILL)):
             server = hub.serve()

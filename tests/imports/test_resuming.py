@@ -93,7 +93,7 @@ def test_a_later_run_brings_what_is_new_or_has_finished(commits, fake, run, serv
 def test_a_killed_import_resumes_from_a_backup_of_its_hub(fake, tmp_path):
     fake.histories[SLUG] = [commit(n) for n in reversed(range(30))]
     arguments = ["import", "codecov", "github/acme", f"--api-url={fake.url}"]
-    with LiveHub(tmp_path / "old") as old, LiveHub(tmp_path / "new") as new:
+    with LiveHub(tmp_path / "old") as old, LiveHub(tmp_path / "new", fresh=True) as new:
         fake.before = lambda request: process.kill() if request.page == 4 else None
         with subprocess.Popen([*COMMAND, *arguments], stdin=subprocess.PIPE, text=True, **old._where()) as process:
             process.communicate(fake.token)

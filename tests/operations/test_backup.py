@@ -44,7 +44,7 @@ def test_a_backup_of_a_running_hub_gives_the_same_answers_on_the_other_database(
     (backup := tmp_path / "hub.backup").write_bytes(stream.getvalue())
 
     other = {} if ON_POSTGRES else {"DATABASE_URL": request.getfixturevalue("postgres").new_database()}
-    with LiveHub(tmp_path / "restored", other) as restored, backup.open("rb") as file:
+    with LiveHub(tmp_path / "restored", other, fresh=True) as restored, backup.open("rb") as file:
         assert "Restored the backup of" in restored.command("restore", "-", stdin=file)
         restored.serve()
         assert data_set.answers(restored, token) == before

@@ -6,9 +6,11 @@ import os
 import signal
 import subprocess
 import sys
+import tempfile
 import threading
 from contextlib import contextmanager, suppress
-from functools import cached_property
+from functools import cache, cached_property
+from pathlib import Path
 
 import httpx
 from django.core.management import call_command
@@ -26,6 +28,7 @@ from tests.support.servers import eventually, free_port
 
 SLUG = "github/acme/shop"
 COMMAND = [sys.executable, "-m", "coverage_hub"]
+_SQLITE = "data/hub.sqlite3"
 
 
 class Hub:
@@ -149,7 +152,9 @@ class LocalHub(Hub):
 
 
 class LiveHub(Hub):
-    def __init__(self, folder, environment=(), command=COMMAND):
+    """Migrating takes seconds, so on SQLite it gets a copy of an empty, migrated database unless it is `fresh`."""
+
+    def __init__(self, folder, environment=(), command=COMMAND, *, fresh=False):
         self.port = free_port()
         super().__init__(f"http://127.0.0.1:{self.port}")
         folder.mkdir(exist_ok=True)
@@ -157,6 +162,9 @@ class LiveHub(Hub):
         self.environment = {"COVERAGE_HUB_DATA": str(folder / "data"), "COVERAGE_HUB_URL": self.url}
         self.environment |= dict(environment)
         self._command = command
+        if command == COMMAND and not fresh and "DATABASE_URL" not in self.environment:
+            (folder / "data").mkdir(mode=0o700, exist_ok=True)
+            (folder / _SQLITE).write_bytes(_migrated_sqlite())
 
     def __enter__(self):
         return self
@@ -209,3 +217,27 @@ class LiveHub(Hub):
     def _is_healthy(self):
         with suppress(httpx.TransportError):
             return self.http.get("/healthz").is_success
+
+
+def migrated_database(postgres):
+    """The address of a new database that has the hub's tables already."""
+    return postgres.new_database(template=_migrated_template(postgres))
+
+
+@cache
+def _migrated_template(postgres):
+    with tempfile.TemporaryDirectory() as folder:
+        _migrate(Path(folder), {"DATABASE_URL": postgres.new_database("migrated")})
+    return "migrated"
+
+
+@cache
+def _migrated_sqlite():
+    with tempfile.TemporaryDirectory() as folder:
+        _migrate(Path(folder))
+        return Path(folder, _SQLITE).read_bytes()
+
+
+def _migrate(folder, environment=()):
+    with LiveHub(folder, environment, fresh=True) as hub:
+        hub.command("manage", "migrate")

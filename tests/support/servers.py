@@ -92,9 +92,9 @@ class Postgres:
         self._process.send_signal(signal.SIGQUIT)
         self._process.wait()
 
-    def new_database(self, name=None):
+    def new_database(self, name=None, template="template1"):
         name = name or f"hub_{uuid.uuid4().hex}"
-        assert self._execute(f"CREATE DATABASE {name}")
+        assert self._execute(f"CREATE DATABASE {name} TEMPLATE {template}")
         return self.url_for(self.port, name)
 
     def _execute(self, statement):

@@ -13,7 +13,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, rule, run_sta
 from coverage_hub.work import lanes
 from tests.support.client import sha
 from tests.support.clones import lcov
-from tests.support.hubs import LiveHub
+from tests.support.hubs import LiveHub, migrated_database
 from tests.support.project import hit
 from tests.support.servers import eventually
 from tests.verdict.weeks import outcome, week
@@ -75,7 +75,7 @@ def test_with_two_real_workers_on_postgresql(hub, postgres, redis, tmp_path):
     for call in calls:
         call(expected)
 
-    with LiveHub(tmp_path, {"DATABASE_URL": postgres.new_database(), "REDIS_URL": redis.url}) as live:
+    with LiveHub(tmp_path, {"DATABASE_URL": migrated_database(postgres), "REDIS_URL": redis.url}) as live:
         live.serve()
         live.start_worker()
         live.start_worker()

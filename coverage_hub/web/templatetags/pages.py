@@ -43,7 +43,9 @@ def breakable(path: str) -> str:
 
 @register.filter
 def as_json_values(details: dict[str, Any]) -> list[tuple[str, str]]:
-    return [(name, json.dumps(value, ensure_ascii=False)) for name, value in details.items()]
+    """The old value comes first. PostgreSQL does not keep the order in which they were stored."""
+    names = sorted(details, key=lambda name: (name != "was", name))
+    return [(name, json.dumps(details[name], ensure_ascii=False)) for name in names]
 
 
 @register.filter
