@@ -16,9 +16,12 @@ def pytest_collection_modifyitems(config, items):
     """The second pass, on PostgreSQL, leaves out the tests that it would not change."""
 
     def belongs(item):
+        marks = {mark.name for mark in item.iter_markers()}
         if not ON_POSTGRES:
-            return not item.get_closest_marker("second_pass_only")
-        return {"database", "stack"} & set(item.fixturenames) and not item.get_closest_marker("first_pass_only")
+            return "second_pass_only" not in marks
+        if "about_rules" in marks and "own_queries" not in marks and not os.environ.get("TEST_RULES"):
+            return False
+        return {"database", "stack"} & set(item.fixturenames) and "first_pass_only" not in marks
 
     items[:] = filter(belongs, items)
 

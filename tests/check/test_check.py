@@ -15,6 +15,8 @@ from tests.support.project import hit
 from tests.support.servers import free_port
 from tests.verdict.ci import app, found, outcome
 
+pytestmark = pytest.mark.about_rules
+
 SHARED_KEYS = ("state", "headline", "summary", "totals", "change", "verdict", "findings", "lines")
 CART = "def total(prices):\n    return sum(prices)\n"
 REFUND = CART + "\n\nclass Cart:\n    def refund(self, a):\n" + "".join(f"        a += {n}\n" for n in range(5))
@@ -31,6 +33,7 @@ def stored(project):
     return files, [model.objects.count() for model in (Build, Blob, Commit, Source)]
 
 
+@pytest.mark.own_queries
 def test_it_says_what_the_hub_will_and_stores_nothing(team, project, check):
     team.start("[gate]\nminimum = 99\nratchet = true\n")
     pull = team.branch()
@@ -100,6 +103,7 @@ def test_the_baseline_is_fetched_again_only_when_the_hub_has_news(team, project,
     assert check(app(98)).code == 0
 
 
+@pytest.mark.own_queries
 def test_a_personal_token_finds_the_repository_by_its_commits(hub, team, project, check):
     team.start()
     hub.add_repo("github/acme/other")
@@ -153,6 +157,7 @@ def test_a_base_that_another_client_sent_is_read_in_gits_terms(project, repo, ch
     assert check(app(100, 101), json=True).json["lines"]["lost"] == {"app.py": [101]}
 
 
+@pytest.mark.own_queries
 def test_line_ends_that_git_converts_are_no_change(team, project, check):
     team.start()
     project.git("config", "core.autocrlf", "true")

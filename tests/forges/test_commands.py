@@ -13,6 +13,8 @@ from tests.forges.shop import CART, FAILING, FAKE_FORGES, LONGER_CART, PASSING, 
 from tests.support.clones import numbered
 from tests.support.project import hit
 
+pytestmark = pytest.mark.about_rules
+
 WAIVE = "/coverage waive It needs @everyone's printer"
 on_fakes = pytest.mark.parametrize("forge", FAKE_FORGES, indirect=True)
 
@@ -74,6 +76,7 @@ def test_a_maintainers_comment_holds_over_a_rebase_and_for_no_new_block(shop, fo
 
 
 @on_fakes
+@pytest.mark.own_queries
 def test_what_is_not_a_maintainers_own_command_does_nothing(shop, forge, number):
     forge.say(number, WAIVE, "stranger")
     forge.say(number, f"> {WAIVE}\n\nNo.", "keeper")
@@ -153,6 +156,7 @@ def test_a_comments_waiver_reaches_a_merge_into_its_target_alone(shop, forge, nu
     assert shop.upload(FAILING, branch=branch)["verdict"]["passed"] is passed
 
 
+@pytest.mark.own_queries
 def test_a_comment_withdraws_no_waiver_that_the_pull_request_has_inherited(shop, forge, hub):
     forge.add_account("keeper", "write")
     low = {"cart.py": hit(10, (1, 8))}
@@ -185,6 +189,7 @@ def test_an_outage_delays_a_command_and_a_refusal_is_told(shop, forge, number):
     assert [state(shop), state(shop)] == ["failure", "success"]
 
 
+@pytest.mark.own_queries
 def test_comments_are_read_only_while_they_could_matter(shop, forge, number):
     def is_watched():
         let_retries_come(shop.hub)

@@ -7,6 +7,8 @@ from tests.support.clones import lcov, numbered
 from tests.support.project import hit
 from tests.support.results import junit, named
 
+pytestmark = pytest.mark.about_rules
+
 
 def test_it_reads_as_a_reviewer_needs_it(shop, forge):
     shop.start()

@@ -7,6 +7,8 @@ from tests.forges.shop import COVERED, FAILING, PASSING
 from tests.support.clones import lcov, numbered
 from tests.support.project import hit
 
+pytestmark = pytest.mark.about_rules
+
 
 def places_that_speak(shop, forge, number, output):
     [build, *_] = shop.repo.builds()
@@ -84,6 +86,7 @@ def test_another_workflow_or_a_skip_does_not_turn_a_failure_green_but_a_rerun_do
     assert shop.states() == {"coverage-hub": "success"}
 
 
+@pytest.mark.own_queries
 def test_a_component_that_the_doubt_does_not_touch_has_its_own_status(shop, forge):
     config = '[components.web]\npaths = ["web.py"]\n[components.web.gate]\n'
     shop.commit({"cart.py": numbered(10), "web.py": numbered(10, "web"), ".coverage-hub.toml": config})

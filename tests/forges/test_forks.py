@@ -9,6 +9,8 @@ from tests.support.client import sha
 from tests.support.clones import lcov, numbered
 from tests.support.project import hit
 
+pytestmark = pytest.mark.about_rules
+
 
 @pytest.fixture
 def number(shop):
@@ -60,6 +62,7 @@ def test_it_is_off_until_allowed_and_for_public_repositories_only(shop, forge, h
     assert "401 The token is missing" in said(shop.try_upload("", PASSING, pull_request=number))
 
 
+@pytest.mark.own_queries
 def test_the_forge_must_confirm_the_pull_request_and_its_head(shop, forge, number):
     own = forge.open_pull("topic")
     for words, fields in {
@@ -91,6 +94,7 @@ def test_the_pull_request_shows_the_trusted_build_of_its_head(shop, number):
     assert "66.667%" in shop.page(f"/{shop.repo.slug}/pull/{number}")
 
 
+@pytest.mark.own_queries
 def test_it_cannot_finish_or_add_to_a_trusted_build(shop, number):
     def anonymously(route, **request):
         return shop.hub.http.post(f"/api/v2/{route}", params={"repo": shop.repo.slug}, **request)

@@ -1,5 +1,7 @@
 """What the hub fetches for clients that send little, beyond the story that every forge is put through."""
 
+import pytest
+
 from coverage_hub.builds.models import Source
 from coverage_hub.engine.listing import md5
 from tests.forges.remotes.fake import refusal
@@ -7,6 +9,8 @@ from tests.forges.shop import CART, COVERED, FAILING, LONGER_CART, PASSING, let_
 from tests.support.clones import numbered
 from tests.support.project import hit
 from tests.support.stored import everything_stored
+
+pytestmark = pytest.mark.about_rules
 
 
 def test_source_that_does_not_have_its_digest_is_never_shown(shop):
@@ -103,6 +107,7 @@ def test_a_file_list_that_is_cut_short_is_not_believed(shop, forge):
     assert shop.states() == {"coverage-hub (push)": "success"}
 
 
+@pytest.mark.own_queries
 def test_a_path_in_an_upload_cannot_lead_to_another_route(shop, forge):
     forge.most_entries = 0  # With no file list, a report's paths are kept as they are.
     shop.commit({"cart.py": CART})

@@ -12,6 +12,8 @@ from tests.support.client import sha
 from tests.support.clones import lcov
 from tests.support.stored import everything_stored
 
+pytestmark = pytest.mark.about_rules
+
 on_both = pytest.mark.parametrize("forge", ["github", "gitlab"], indirect=True)
 on_gitlab = pytest.mark.parametrize("forge", ["gitlab"], indirect=True)
 
@@ -110,6 +112,7 @@ def test_a_job_that_may_run_a_forks_code_is_never_the_default_branch(shop, ident
 
 
 @on_gitlab
+@pytest.mark.own_queries
 def test_a_fork_on_gitlab_has_its_own_identity_and_only_its_own_merge_request(shop, identity):
     number = shop.propose(fork_branch="main")
     fork = {"pipeline_source": "merge_request_event", "project_path": "visitor/shop"}

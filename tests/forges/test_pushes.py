@@ -13,7 +13,7 @@ from tests.forges.shop import COVERED, FAILING, FAKE_FORGES, LONGER_CART, PASSIN
 from tests.support.clones import numbered
 from tests.support.project import hit
 
-pytestmark = pytest.mark.parametrize("forge", FAKE_FORGES, indirect=True)
+pytestmark = [pytest.mark.about_rules, pytest.mark.parametrize("forge", FAKE_FORGES, indirect=True)]
 
 LISTING = "GET .*/(pulls|merge_requests)$"
 PUSH = "coverage-hub (push)"
@@ -78,12 +78,14 @@ def test_later_shards_and_the_finish_call_join_the_same_build(shop, forge, base)
         assert forge.shown(number) == both("success")
 
 
+@pytest.mark.own_queries
 def test_the_branch_cannot_loosen_its_pull_requests_gate(shop, base):
     shop.propose({"cart.py": LONGER_CART, ".coverage-hub.toml": "[gate]\ninformational = true\n"})
     shop.upload(FAILING)
     assert shop.states() == both("failure")
 
 
+@pytest.mark.own_queries
 def test_the_merge_base_is_with_the_target_and_follows_a_change_of_target(shop, forge, tell, base, pushed):
     number = shop.propose({"cart.py": LONGER_CART + numbered(2, "more")}, branch="above", target="topic")
     build = shop.upload({"cart.py": hit(17, (1, 10), (16, 17))})
@@ -113,6 +115,7 @@ def test_the_default_branch_costs_no_call(forge, base):
     assert not forge.called(LISTING)
 
 
+@pytest.mark.own_queries
 def test_a_build_that_ci_made_for_the_pull_request_takes_over(shop, forge, tell, pushed):
     tell(pull_request=(number := forge.open_pull("topic")))
     own = shop.report(PASSING, pull_request=number, run=1)
@@ -154,6 +157,7 @@ def test_the_push_counts_once_ci_has_stopped_building_pull_requests(shop, awaite
     assert shop.states() == both("success")
 
 
+@pytest.mark.own_queries
 def test_a_refusal_at_the_end_of_the_wait_is_not_tried_for_ever(shop, forge, awaited):
     forge.fail(LISTING, refusal(403, "Forbidden"))
     forge.calls.clear()
@@ -162,6 +166,7 @@ def test_a_refusal_at_the_end_of_the_wait_is_not_tried_for_ever(shop, forge, awa
 
 
 @pytest.mark.parametrize("sign", ["protected", "a target"])
+@pytest.mark.own_queries
 def test_a_long_lived_branch_keeps_its_badge_history_and_bases(shop, forge, tell, base, sign):
     def history():
         return {each["id"] for each in shop.repo.builds(branch="develop") if each["pull_request"] is None}
@@ -232,6 +237,7 @@ def test_a_skipped_push_does_not_pass_the_commits_before_it(shop, forge, base):
     assert shop.states() == both("failure")
 
 
+@pytest.mark.own_queries
 def test_deleting_the_build_withdraws_both_statuses(shop, forge, tell, pushed):
     tell(pull_request=forge.open_pull("topic"))
     upkeep.delete_build(Build.objects.get(pk=pushed["id"]))

@@ -8,6 +8,8 @@ from tests.forges.shop import CART, COVERED, FAILING, LONGER_CART, PASSING, conn
 from tests.support.clones import lcov, numbered
 from tests.support.project import hit
 
+pytestmark = pytest.mark.about_rules
+
 on_gitlab = pytest.mark.parametrize("forge", ["gitlab"], indirect=True)
 
 
@@ -63,6 +65,7 @@ def test_an_app_marks_lines_as_the_head_numbers_them_once_asked_to(shop, forge, 
     assert len(forge.installation_tokens) == 1
 
 
+@pytest.mark.own_queries
 def test_more_stretches_than_a_request_takes_are_cut_and_an_expired_token_is_renewed(shop, forge):
     connect(shop.hub, forge, f"--app-id={APP_ID}", secret=forge.private_key)
     shop.allow("annotations")

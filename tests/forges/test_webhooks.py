@@ -8,7 +8,7 @@ from tests.forges.shop import CART, COVERED, FAILING, LONGER_CART, PASSING
 from tests.support.clones import numbered
 from tests.support.project import hit
 
-pytestmark = pytest.mark.parametrize("forge", ["github", "gitlab"], indirect=True)
+pytestmark = [pytest.mark.about_rules, pytest.mark.parametrize("forge", ["github", "gitlab"], indirect=True)]
 
 
 def test_only_a_signed_event_is_believed(shop, forge, hub):
@@ -94,6 +94,7 @@ def test_a_retargeted_pull_request_is_compared_anew(shop, forge, tell):
     assert "Passed" in forge.comments(number)[0].body
 
 
+@pytest.mark.own_queries
 def test_a_rename_and_a_new_default_branch_are_followed(shop, forge, tell, hub):
     build = shop.start()
     forge.rename("newco/store")
@@ -119,6 +120,7 @@ def switched(shop, forge, tell):
     return build
 
 
+@pytest.mark.own_queries
 def test_a_rename_in_two_steps_moves_the_history_once_the_old_branch_is_deleted(shop, switched, tell):
     shop.git("branch", "-D", "main")
     tell(branch="main")
@@ -126,6 +128,7 @@ def test_a_rename_in_two_steps_moves_the_history_once_the_old_branch_is_deleted(
 
 
 @pytest.mark.parametrize("reason", ["built side by side", "deleted much later"])
+@pytest.mark.own_queries
 def test_deleting_a_former_default_branch_is_no_rename(shop, switched, tell, reason):
     if reason == "built side by side":
         shop.report(COVERED, branch="trunk")

@@ -12,6 +12,8 @@ from coverage_hub.engine.report import merge
 from tests.formats.corpus import SAMPLES, cobertura, coveralls, jacoco, lcov, report_of
 from tests.support.client import sha
 
+pytestmark = pytest.mark.about_rules
+
 PROGRAM = """\
 def pay(amount):
     if amount < 0:

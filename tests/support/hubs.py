@@ -15,7 +15,7 @@ from pathlib import Path
 import httpx
 from django.core.management import call_command
 from django.core.servers.basehttp import ThreadedWSGIServer, WSGIRequestHandler
-from django.db import connections
+from django.db import connection, connections
 from django.db.models import F
 from django.utils import timezone
 
@@ -102,6 +102,15 @@ class LocalServer:
         return response
 
 
+def _may_have_work(lane):
+    """Most looks find nothing, and the ORM takes far longer to build its queries than this one takes to run."""
+    tables = [kind.model._meta.db_table for kind in lanes.LANES[lane]]
+    query = " UNION ALL ".join(f"SELECT 1 FROM {table} WHERE due_at <= %s" for table in tables)
+    with connection.cursor() as cursor:
+        cursor.execute(query, [connection.ops.adapt_datetimefield_value(timezone.now())] * len(tables))
+        return bool(cursor.fetchall())
+
+
 class LocalHub(Hub):
     """A test fails if the hub logs an error during it, unless the test empties `errors`."""
 
@@ -131,7 +140,7 @@ class LocalHub(Hub):
         """Do all the work that is due, as the worker would."""
         with self._turn:
             for _ in range(10_000):
-                worked = [lanes.step(lane) for lane in lanes.LANES]
+                worked = [lanes.step(lane) for lane in lanes.LANES if _may_have_work(lane)]
                 if not any(worked):
                     return
         raise AssertionError("the work never ends")

@@ -7,6 +7,8 @@ from tests.support.clones import lcov, numbered
 from tests.support.results import junit, lcov_by_test, named
 from tests.verdict.ci import Team, app, found, outcome
 
+pytestmark = pytest.mark.about_rules
+
 
 @pytest.fixture
 def run(project):
@@ -169,6 +171,7 @@ def at(number, **files):
     return {"commit": sha(number), "parents": sha(number - 1), "run": number, "checkout": checkout}
 
 
+@pytest.mark.own_queries
 def test_an_old_failure_does_not_explain_another_job_that_says_it_failed(repo):
     for number, covered in ((1, 100), (2, 95)):
         job = {"parallel": True, "attempt": 1, **at(number)}
@@ -256,6 +259,7 @@ def test_a_base_with_the_same_failure_is_in_no_doubt(run):
     assert run(100, {"test_red": "failed", "test_new": "passed"})["findings"] == []
 
 
+@pytest.mark.own_queries
 def test_the_tests_of_a_skipped_file_are_skipped(repo):
     repo.upload(lcov(app(100)), tests=[junit(test_a="passed")], **at(1))
     case = '<testcase classname="" name="tests.test_app"><skipped message="collection skipped"/></testcase>'

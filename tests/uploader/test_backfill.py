@@ -26,6 +26,8 @@ from tests.support.hubs import COMMAND
 from tests.support.project import hit
 from tests.support.servers import eventually, free_port
 
+pytestmark = pytest.mark.about_rules
+
 MEASURE = "cp hits lcov.info"
 
 
@@ -264,6 +266,7 @@ def test_a_personal_token_reads_the_builds_but_is_refused_before_any_test_runs(p
     assert (code, "personal token" in said, runs()) == (2, True, [])
 
 
+@pytest.mark.own_queries
 def test_an_owners_token_needs_the_repository_named_and_may_add_it(project, backfill):
     commits = history(project, 1)
     token = tokens.issue(Repository.objects.get().owner)

@@ -12,6 +12,8 @@ from tests.support.project import Project, hit
 from tests.support.recipes import recipe
 from tests.verdict.ci import Team, app, found, outcome
 
+pytestmark = pytest.mark.about_rules
+
 GITLAB = {"GITLAB_CI": "true", "CI_DEFAULT_BRANCH": "main", "CI_PROJECT_PATH": "acme/shop", "CI_PIPELINE_ID": "90"}
 
 
@@ -108,6 +110,7 @@ def test_a_retried_gitlab_job_replaces_its_earlier_attempt(team, under, counts_r
     assert build["totals"]["covered_lines"] == 30
 
 
+@pytest.mark.own_queries
 def test_circlecis_rerun_from_failed_replaces_the_failed_job_and_keeps_the_others(team, under):
     def job(name, span, workflow, number, **options):
         under(CIRCLECI="true", CIRCLE_BRANCH="main", CIRCLE_WORKFLOW_WORKSPACE_ID="w1", CIRCLE_JOB=name)

@@ -10,6 +10,8 @@ from tests.support.clones import lcov, numbered
 from tests.support.project import hit
 from tests.verdict.ci import app, found, outcome
 
+pytestmark = pytest.mark.about_rules
+
 
 def test_a_crashed_run_is_not_flakiness(team):
     team.start()
@@ -207,6 +209,7 @@ def test_no_coverage_is_thrown_away_for_want_of_a_run_id(repo, second, covered, 
 
 @pytest.mark.parametrize(("said", "result"), [((True, False), "failed"), ((False, True), "incomplete")])
 @pytest.mark.parametrize("moments", [(1, 1), (1, 2)], ids=["the same bytes", "gzipped again"])
+@pytest.mark.own_queries
 def test_the_last_copy_of_an_upload_says_whether_tests_failed(repo, said, moments, result):
     repo.upload(lcov(app(100)), commit=sha(1), run=1)
     for failed, moment in zip(said, moments, strict=True):
@@ -224,6 +227,7 @@ def test_a_build_does_not_confirm_its_base_by_an_attempt_that_was_replaced(team)
     assert found(team.upload(app(60), run=7, attempt=2)) == {"lost_lines": "doubtful_base"}
 
 
+@pytest.mark.own_queries
 def test_deleting_the_run_that_confirmed_a_fall_makes_it_doubtful_again(team, hub):
     team.start()
     team.change_tests()

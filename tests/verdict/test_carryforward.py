@@ -5,6 +5,8 @@ import pytest
 from tests.support.project import hit
 from tests.verdict.ci import found, outcome
 
+pytestmark = pytest.mark.about_rules
+
 API = {"api/a.py": [1] * 50, "api/b.py": [1] * 50}
 WEB = {"web/w.py": hit(50, (1, 25))}
 

@@ -13,6 +13,8 @@ from tests.support.client import sha
 from tests.support.clones import lcov, numbered
 from tests.support.project import hit
 
+pytestmark = pytest.mark.about_rules
+
 
 def rules(build):
     return [reason.partition(":")[0] for reason in build["verdict"]["reasons"]]

@@ -2,8 +2,12 @@
 
 from datetime import timedelta
 
+import pytest
+
 from tests.support.project import hit
 from tests.verdict.ci import app, found, outcome
+
+pytestmark = pytest.mark.about_rules
 
 API, WEB = {"api/a.py": [1] * 50}, {"web/w.py": [1] * 50}
 HALVES = {"unit/1": {"app.py": hit(100, (1, 50))}, "unit/2": {"app.py": hit(100, (51, 100))}}

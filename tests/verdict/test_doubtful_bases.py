@@ -7,6 +7,8 @@ from tests.support.clones import lcov, numbered
 from tests.support.project import hit
 from tests.verdict.ci import app, found, outcome
 
+pytestmark = pytest.mark.about_rules
+
 FLOOR = "[gate]\nminimum = 80\n"
 
 

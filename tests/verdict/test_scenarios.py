@@ -10,6 +10,8 @@ from tests.support.clones import lcov, numbered
 from tests.support.project import hit
 from tests.web.site import visit
 
+pytestmark = pytest.mark.about_rules
+
 DEADLINE = timedelta(minutes=30)
 
 

@@ -6,6 +6,8 @@ from tests.accounts.visitors import signed_in
 from tests.support.project import hit
 from tests.verdict.ci import found, outcome
 
+pytestmark = pytest.mark.about_rules
+
 THIRDS = [(1, 40), (41, 70), (71, 100)]
 
 

@@ -6,6 +6,8 @@ from tests.support.clones import numbered
 from tests.support.project import hit
 from tests.verdict.ci import app, found, outcome
 
+pytestmark = pytest.mark.about_rules
+
 WAIVED, BROKEN = {"lost_lines": "waived"}, {"lost_lines": "broken"}
 
 

@@ -9,6 +9,8 @@ from tests.support.project import hit
 from tests.support.stored import clean_up_after
 from tests.verdict.ci import app, found, outcome
 
+pytestmark = pytest.mark.about_rules
+
 WAIVED = {"patch": "waived"}
 
 
@@ -128,6 +130,7 @@ def test_it_does_not_reach_back_to_what_main_did_before(hub, team):
     assert [found(each)["minimum"] for each in (team.now(earlier), team.upload(app(70)))] == ["broken", "broken"]
 
 
+@pytest.mark.own_queries
 def test_a_waiver_after_the_merge_mends_main(hub, team, project):
     team.start()
     pull = team.branch()
