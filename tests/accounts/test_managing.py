@@ -242,6 +242,9 @@ def _multiply(build, count):
         connection.cursor().execute(
             f"{numbers} INSERT INTO {table} ({names}) SELECT {values} FROM {table}, numbers WHERE {own}"
         )
+    if connection.vendor == "postgresql":
+        # Autovacuum would do this as the tables grew. Without it, foreign keys are checked by plans for tiny tables.
+        connection.cursor().execute("ANALYZE")
     assert Job.objects.filter(build__repository=build.repository).count() == count + 1
 
 
