@@ -34,10 +34,11 @@ def _since(base: Entry, build: Entry, history: Past) -> list[Entry]:
     """A branch's runs after the base, the latest first. They are no base, as some other flag had changed and not run.
 
     Without their own jobs, a CI that runs one flag at a time would never catch up after one cancelled run.
-    Another branch does not carry them, because it would be blamed for what they lost.
+    Another branch does not carry them, because it would be blamed for what they lost. The same goes for a run with no
+    job of its own, which could not catch up in any case.
     """
     found: list[Entry] = []
-    parents = build.parents if build.pull_request is None else ()
+    parents = build.parents if build.pull_request is None and build.own_flags else ()
     for _ in range(MOST_ANCESTORS):
         if not parents or base.commit in parents:
             break

@@ -56,6 +56,14 @@ def test_a_run_since_the_base_is_not_trusted_once_its_tests_are_reverted(monorep
     assert outcome(monorepo.parallel({"web": WEB}, carry="all", **pull)) == "passed"
 
 
+def test_a_push_that_runs_no_job_does_not_inherit_the_loss_of_an_incomplete_run(monorepo):
+    monorepo.code({"web/w.py": 51})
+    monorepo.change_tests("api/tests/test_a.py")
+    assert outcome(monorepo.parallel({"api": API | {"api/a.py": hit(50, (1, 40))}}, carry="all")) == "failed"
+    monorepo.change_tests("README.md")
+    assert outcome(monorepo.parallel({}, carry="all")) == "incomplete"
+
+
 def test_a_pull_request_does_not_inherit_the_loss_of_an_incomplete_run_on_main(monorepo):
     monorepo.code({"web/w.py": 51})
     monorepo.change_tests("api/tests/test_a.py")
