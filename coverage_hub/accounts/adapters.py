@@ -8,10 +8,13 @@ from allauth.socialaccount.adapter import DefaultSocialAccountAdapter
 from allauth.socialaccount.models import SocialLogin
 from django.contrib import messages
 from django.contrib.auth.models import User
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from coverage_hub.accounts import links, throttle
+from coverage_hub.repos import access
+from coverage_hub.repos.models import Outsider
 
 
 class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
@@ -42,6 +45,13 @@ class ProviderAdapter(DefaultSocialAccountAdapter):  # type: ignore[misc]
 
     def is_open_for_signup(self, request: HttpRequest, sociallogin: SocialLogin) -> bool:
         return bool(sociallogin.provider.app.settings["signup"])
+
+    @transaction.atomic
+    def save_user(self, request: HttpRequest, sociallogin: SocialLogin, form: Any = None) -> User:
+        user: User = super().save_user(request, sociallogin, form)
+        if access.public_host(sociallogin.provider.app.settings):
+            Outsider.objects.create(user=user)
+        return user
 
     def on_authentication_error(self, request: HttpRequest, provider: Any, **details: Any) -> None:
         raise ImmediateHttpResponse(turn_away(request, f"Signing in with {provider.name} was cancelled or failed."))

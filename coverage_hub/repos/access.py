@@ -1,6 +1,6 @@
 """The one access check, behind every page, badge and API route."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import reduce
 from operator import or_
@@ -10,11 +10,11 @@ from urllib.parse import urlsplit
 from allauth.socialaccount.models import SocialAccount
 from django.conf import settings
 from django.contrib.auth.models import AnonymousUser, User
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, Q, QuerySet
 from django.utils import timezone
 
 from coverage_hub.engine.errors import InputError
-from coverage_hub.repos.models import ForgeRole, GroupMember, GroupRole, Member, Owner, Repository, Visibility
+from coverage_hub.repos.models import ForgeRole, GroupMember, GroupRole, Member, Outsider, Owner, Repository, Visibility
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,9 @@ class Viewer:
     def _reads(self) -> Q:
         if not self._person:
             return Q(public=True)
-        return Q(public=True) | (_NONE if open_to_anyone() else Q(internal=True)) | self._has_role(*Member.Role)
+        is_insider = ~Exists(Outsider.objects.filter(user=self._person))
+        internal = _NONE if open_to_anyone() else Q(is_insider, internal=True)
+        return Q(public=True) | internal | self._has_role(*Member.Role)
 
     def _has_role(self, *roles: Member.Role) -> Q:
         if not (person := self._person):
@@ -79,8 +81,13 @@ def sign_in_servers() -> dict[str, str]:
 def open_to_anyone() -> str:
     """A public forge with which anyone can get an account here, if there is one. Being signed in then means nothing."""
     apps = (each["APP"]["settings"] for each in settings.SOCIALACCOUNT_PROVIDERS.values())
-    hosts = (urlsplit(app.get("url", "")).hostname for app in apps if app["signup"])
-    return next((host for host in hosts if host in _PUBLIC_FORGES), "")
+    return next(filter(None, (public_host(app) for app in apps if app["signup"])), "")
+
+
+def public_host(provider: Mapping[str, Any]) -> str:
+    """From a provider's settings: its host, if anyone can have an account there."""
+    host = urlsplit(provider.get("url") or provider["server_url"]).hostname or ""
+    return host if host in _PUBLIC_FORGES else ""
 
 
 def check_allowed(visibility: str) -> None:

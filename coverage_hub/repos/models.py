@@ -130,6 +130,12 @@ class ForgeRole(models.Model):
     valid_until = models.DateTimeField()
 
 
+class Outsider(models.Model):
+    """Someone who signed themselves up through a public forge. Closing sign-up must not make them an insider."""
+
+    user = models.OneToOneField(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
+
+
 class AuditEntry(models.Model):
     """One change to who may do what, or to what the hub keeps. It holds names, so it outlives what they name."""
 

@@ -7,6 +7,7 @@ import pytest
 from django.db.models import F
 
 from coverage_hub.accounts.models import GroupCheck
+from coverage_hub.repos import access
 from coverage_hub.repos.models import GroupMember, GroupRole
 from tests.accounts.visitors import Script, Visitor, script_of, settings_of, signed_in
 from tests.support.hubs import SLUG
@@ -49,12 +50,24 @@ def test_an_internal_repository_is_for_those_who_are_signed_in(hub, admin):
     assert not person.sees(PAGE)
 
 
-def test_internal_means_private_while_anyone_on_a_public_forge_can_sign_up(hub, admin, provider, configure):
+@pytest.mark.parametrize(("kind", "host"), [("GITHUB", "github.com"), ("OIDC", "gitlab.com")])
+def test_internal_means_private_while_anyone_on_a_public_forge_can_sign_up(hub, admin, provider, configure, kind, host):
     hub.command("repo", "add", SLUG, "--internal")
-    configure(provider.environment("GITHUB", URL="", SIGNUP="true"))
+    configure(provider.environment(kind, URL=f"https://{host}", SIGNUP="true"))
     assert not signed_in(hub, "anybody").sees(PAGE)
     refused = admin.do("/repos/new", "add", slug=f"{OWNER}/new", default_branch="main", visibility="internal")
-    assert "open to anyone on github.com" in refused
+    assert f"open to anyone on {host}" in refused
+
+
+@pytest.mark.parametrize("is_public", [True, False])
+def test_closing_sign_up_opens_nothing_to_strangers(hub, admin, provider, configure, monkeypatch, is_public):
+    monkeypatch.setattr(access, "_PUBLIC_FORGES", ["127.0.0.1"] if is_public else [])
+    hub.command("repo", "add", SLUG, "--internal")
+    configure(provider.environment("OIDC", SIGNUP="true"))
+    dev, script = arrive(hub)
+    configure(provider.environment("OIDC", SIGNUP="false"))
+    assert dev.sees(PAGE) == script.reads(SLUG) == (not is_public)
+    assert signed_in(hub, "invited").sees(PAGE)
 
 
 def test_roles_follow_the_groups_for_sessions_and_tokens(hub, groups, admin):
