@@ -11,7 +11,7 @@ _KEYS_BY_REASON = {
     "The hub does not look at CI's statuses. Its uploader can say that tests failed: see --tests-failed.": (
         "ci require_ci_to_pass wait_for_ci if_ci_failed"
     ),
-    "Not needed: a build ends when it has the jobs that its base had, or on `send-notifications`.": (
+    "A build ends when it has its base's jobs, apart from carried ones. Or end it with `send-notifications`.": (
         "after_n_builds manual_trigger countdown delay"
     ),
     "The hub takes reports of any age.": "max_report_age",
@@ -19,7 +19,7 @@ _KEYS_BY_REASON = {
         "fixes disable_default_path_fixes"
     ),
     "The hub's rounding and colours are fixed.": "precision round range",
-    "The hub sends no messages to chats or webhooks. Addresses are not copied.": "notify slack_app",
+    "For messages to a chat or a webhook, add a hook on the hub. Addresses are not copied.": "notify slack_app",
     "The hub's readers have no options. A line that ran is covered, even with a branch not taken.": "parsers",
     "The hub's comment has one form, and is edited in place.": (
         "layout behavior require_base require_head show_carryforward_flags show_critical_paths "

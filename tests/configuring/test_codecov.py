@@ -178,7 +178,8 @@ def test_a_negated_pattern_in_ignore_keeps_its_files_alone(convert):
     ("text", "comment"),
     [
         ("fixes: ['/ci/::']", "fixes (line 1): The hub matches a report's paths"),
-        ("codecov:\n  notify:\n    after_n_builds: 3", "codecov.notify.after_n_builds (line 3): Not needed"),
+        ("codecov:\n  notify:\n    after_n_builds: 3", "codecov.notify.after_n_builds (line 3): A build ends"),
+        ("coverage:\n  notify:\n    slack: {default: {url: x}}", "For messages to a chat or a webhook, add a hook"),
         ("coverage: {range: 70...100, round: up}", "coverage.range (line 1), coverage.round (line 1): The hub's round"),
         ("parsers: {go: {partials_as_hits: true}}", "parsers (line 1): The hub's readers have no options"),
         ("flags: {unit: {paths: [src]}}", "flags.unit.paths (line 1): The hub filters no flag"),

@@ -52,6 +52,37 @@ def test_a_parallel_run_waits_only_for_the_flags_that_the_change_concerns(team, 
     assert outcome(team.upload(WEB, flag="web", parallel=True, run=4, **pull)) == "passed"
 
 
+def overlapping_flags(team, gate):
+    """Both flags measure the one file, and either can be carried. Gives a pull request."""
+    team.project.commit({".coverage-hub.toml": f'carryforward = ["all"]\n[gate]\nlost_lines = "off"\n{gate}'})
+    team.grow(100)
+    for flag, hits in {"unit": app(60), "e2e": app(100)}.items():
+        team.upload(hits, flag=flag, parallel=True, run=1)
+    team.repo.hub.let_pass(timedelta(hours=1))
+    return team.branch() | {"parallel": True, "run": 2}
+
+
+@pytest.mark.parametrize("gate", ["max_drop = 0", "minimum = 90", "ratchet = true"])
+def test_new_lines_that_a_carried_flag_may_cover_do_not_fail_the_total(team, gate):
+    pull = overlapping_flags(team, gate)
+    team.grow(130)
+    early = team.upload(app(60, 130), flag="unit", **pull)
+    assert (outcome(early), set(found(early).values())) == ("incomplete", {"carried"})
+    assert outcome(team.upload(app(130, 130), flag="e2e", **pull)) == "passed"
+
+
+@pytest.mark.parametrize(
+    ("test", "expected"),
+    [("tests/e2e/test_a.py", ("pending", {})), ("tests/test_a.py", ("passed", {"lost_lines": "carried"}))],
+)
+def test_a_test_that_may_be_a_carried_flags_is_awaited_or_named(team, test, expected):
+    pull = overlapping_flags(team, "max_drop = 0")
+    team.change_tests(test)
+    early = team.upload(app(60), flag="unit", **pull)
+    assert (outcome(early), found(early)) == expected
+    assert outcome(team.upload(app(85), flag="e2e", **pull)) == "failed"
+
+
 def test_lost_lines_can_be_switched_off(team):
     team.start('[gate]\nlost_lines = "off"')
     pull = team.branch()
@@ -99,6 +130,24 @@ def test_a_flags_gate_is_undecided_if_its_run_is_absent_or_cut_short(team):
         team.change_docs()
         build = team.parallel({"e2e": app(100)} | unit, **pull)
         assert (outcome(build), set(found(build).values())) == (expected, causes)
+
+
+@pytest.mark.parametrize(
+    ("deletes_a_test", "expected"),
+    [(True, ("failed", {"max_drop": "broken"})), (False, ("passed", {"lost_lines": "covered_by_others"}))],
+)
+def test_a_flags_loss_that_another_flag_hides_never_passes_unsaid(team, deletes_a_test, expected):
+    team.project.commit({".coverage-hub.toml": '[flags.unit.gate]\nmax_drop = 0\nlost_lines = "off"'})
+    team.grow(100)
+    team.change_tests("tests/test_a.py")
+    team.change_tests("tests/test_b.py")
+    team.parallel({"unit": app(60), "e2e": app(100)})
+    pull = team.branch()
+    if deletes_a_test:
+        team.git("rm", "tests/test_a.py")
+    team.change_tests("tests/test_b.py")
+    build = team.parallel({"unit": app(45), "e2e": app(100)}, **pull)
+    assert (outcome(build), found(build)) == expected
 
 
 def test_a_flags_gate_blames_a_change_for_no_other_flags_files(team):

@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from coverage_hub.engine.account import Account, Kind, total
 from coverage_hub.engine.jobs import labels
 from coverage_hub.engine.verdict import outcomes
-from coverage_hub.engine.verdict.carryforward import jobs_of_this_commit, paths_of
 from coverage_hub.engine.verdict.comparison import Comparison
 from coverage_hub.engine.verdict.doubtful_base import BaseFall
 from coverage_hub.engine.verdict.evidence import Weighed
@@ -14,7 +13,13 @@ from coverage_hub.engine.verdict.inputs import Inputs
 from coverage_hub.engine.verdict.reruns import Reruns
 from coverage_hub.engine.verdict.result import Measurement
 from coverage_hub.engine.verdict.rules import Blame, blame_for
-from coverage_hub.engine.verdict.unmeasured import FlagsByFile, Unmeasured, changes_since_base, unmeasured_changes
+from coverage_hub.engine.verdict.unmeasured import (
+    FlagsByFile,
+    Unmeasured,
+    changes_since_base,
+    ran_and_left_out,
+    unmeasured_changes,
+)
 
 
 @dataclass(frozen=True)
@@ -36,6 +41,7 @@ class Doubts:
     shared: FlagsByFile = field(default_factory=dict)  # These two are as in `Unmeasured`.
     loose_tests: FlagsByFile = field(default_factory=dict)
     no_losses: Cause | None = None  # As in `Inputs`.
+    covered_by_others: tuple[str, ...] = ()  # Files in which a gated flag lost lines that other flags still cover.
 
 
 def find_doubts(
@@ -75,13 +81,11 @@ def _left_out(inputs: Inputs, measured: Measurement) -> tuple[Unmeasured, Doubt 
     run, base = inputs.run, inputs.base
     if not (measured.carried and base):
         return Unmeasured(), None
-    measured_here = jobs_of_this_commit(inputs)
-    ran, current = paths_of(measured_here, inputs.reports), {job.slot.flag for job in measured_here}
-    jobs = [each.job for each in measured.carried if each.job.slot.flag not in current]
     blind = Doubt(Cause.NO_FILE_LIST, tuple(sorted({each.job.slot.flag for each in measured.carried})))
     if not (run.tree.whole and base.tree.whole):
         changed = {path for each in measured.carried for path in each.changed}
-        return unmeasured_changes(changed, (), ran, jobs, inputs.config), blind
+        return unmeasured_changes(changed, (), inputs, measured.carried), blind
+    ran, jobs = ran_and_left_out(inputs, measured.carried)
     found = changes_since_base(inputs, base, ran, jobs)
     # Codecov's clients list the files, and not what they hold.
     has_digests = all(run.tree.digests.values()) and all(base.tree.digests.values())

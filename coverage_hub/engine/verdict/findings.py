@@ -55,6 +55,7 @@ class Cause(StrEnum):
     RETIRED_JOB = "retired_job"
     NO_FILES = "no_files"
     NO_JOBS = "no_jobs"
+    COVERED_BY_OTHERS = "covered_by_others"
     FEWER_TESTS = "fewer_tests"
     PART_OF_SUITE = "part_of_suite"  # Only `check` gives these three.
     OTHER_JOBS = "other_jobs"

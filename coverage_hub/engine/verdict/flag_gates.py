@@ -6,13 +6,14 @@ from dataclasses import dataclass, field, replace
 from msgspec import structs
 
 from coverage_hub.engine import flaky
-from coverage_hub.engine.account import Account, Kind, total, without
+from coverage_hub.engine.account import Account, Kind, Lines, total, union, without
 from coverage_hub.engine.config import Gate
 from coverage_hub.engine.diff import Side
 from coverage_hub.engine.figure import Figure
-from coverage_hub.engine.flaky import Evidence, Memory
+from coverage_hub.engine.flaky import Memory
 from coverage_hub.engine.jobs import Slot, labels
 from coverage_hub.engine.report import Report, merge_all
+from coverage_hub.engine.unreported import is_test
 from coverage_hub.engine.verdict.comparison import compare_with_base
 from coverage_hub.engine.verdict.doubtful_base import BaseFall
 from coverage_hub.engine.verdict.doubts import Doubts
@@ -54,18 +55,30 @@ def check_of(
     measured = replace(measured, report=with_carried(inputs.run.report, carried, inputs), slots=slots, carried=carried)
     head = Side(Unpacked(measured.report).outline(), measured.listing)
     comparison = compare_with_base(inputs, measured, head)
-    known = [*known, *_covered_by_others(comparison.account, whole.account)]
-    account, flaky_off = excused_by(known, comparison.account, head, inputs)
+    hidden = {} if _has_fewer_tests(inputs) else _covered_by_others(comparison.account, whole.account)
+    account, flaky_off = excused_by([*known, *flaky.flipped(hidden, 0, 0, 0)], comparison.account, head, inputs)
     comparison = replace(comparison, account=account, flaky_off=flaky_off)
-    return GateCheck(gate, figure, comparison, _its_doubts(whole.doubts, flag, account, inputs), _any_file)
+    doubts = _its_doubts(whole.doubts, flag, account, inputs)
+    if not doubts.same_code:
+        doubts = replace(doubts, covered_by_others=tuple(without(hidden, account.lines(Kind.LOST))))
+    return GateCheck(gate, figure, comparison, doubts, _any_file)
 
 
-def _covered_by_others(account: Account, whole: Account) -> list[Evidence]:
+def _has_fewer_tests(inputs: Inputs) -> bool:
+    """A test that is gone explains a loss better than chance does."""
+    before, now = inputs.base and inputs.base.tree, inputs.run.tree
+    if inputs.tests.has_setbacks:
+        return True
+    if not (before and before.whole and now.whole):
+        return False
+    deleted, added = before.digests.keys() - now.digests.keys(), now.digests.keys() - before.digests.keys()
+    return sum(map(is_test, deleted)) > sum(map(is_test, added))
+
+
+def _covered_by_others(account: Account, whole: Account) -> Lines:
     """The hub learns which lines flip from the whole report, so a loss that another flag hides may be such a flip."""
-    lost = account.select({file.path for file in account.files if not file.source_changed}.__contains__).lines(
-        Kind.LOST
-    )
-    return flaky.flipped(without(lost, whole.lines(Kind.LOST)), 0, 0, 0)
+    unchanged = account.select({file.path for file in account.files if not file.source_changed}.__contains__)
+    return without(unchanged.lines(Kind.LOST), union(whole.lines(Kind.LOST), whole.lines(Kind.FLAKY)))
 
 
 def _narrowed(inputs: Inputs, flag: str) -> Inputs:

@@ -20,6 +20,8 @@ T = TypeVar("T")
 
 # The client will never send what would settle these, so waiting for it is no use.
 _NEVER_SETTLED = (Cause.NO_ANCESTRY, Cause.HIDDEN_MERGE)
+# With these, the total may be judged as higher than it is.
+_HIDES_A_FALL = (Cause.CARRIED, Cause.COVERED_BY_OTHERS)
 
 
 @dataclass(frozen=True)
@@ -44,9 +46,12 @@ class GateCheck:
         return [kept[rule, waived] for rule in Rule for waived in (False, True) if (rule, waived) in kept]
 
     def _matters(self, finding: Finding) -> bool:
-        """Do not report lost lines as unchecked if the gate allows them. A missing base is still reported."""
-        is_moot = (finding.rule, finding.outcome, self.gate.lost_lines) == (Rule.LOST_LINES, Outcome.UNCHECKED, "off")
-        return not is_moot or finding.doubt == self.doubts.base
+        """Lost lines that the gate allows are reported as unchecked only if another rule depends on them."""
+        gate, doubt = self.gate, finding.doubt
+        if (finding.rule, finding.outcome, gate.lost_lines) != (Rule.LOST_LINES, Outcome.UNCHECKED, "off"):
+            return True
+        judges_the_total = gate.minimum is not None or gate.max_drop is not None or gate.ratchet
+        return doubt == self.doubts.base or bool(judges_the_total and doubt and doubt.cause in _HIDES_A_FALL)
 
     @cached_property
     def account(self) -> Account:
@@ -90,7 +95,7 @@ class GateCheck:
     def _pinned(self, finding: Finding) -> Finding:
         """The finding stays broken if it is surely this change's doing."""
         doubts, of_the_total = self.doubts, finding.rule in (Rule.MINIMUM, Rule.MAX_DROP, Rule.RATCHET)
-        if of_the_total and (stale := self._ours(doubts.stale)):
+        if of_the_total and (stale := self._ours(doubts.stale) or self._carried_may_cover()):
             return finding.doubted(Outcome.UNDECIDED, _carried(stale))
         if finding.rule is Rule.PATCH and (shared := self._left_to_carried(finding)):
             return finding.doubted(Outcome.UNDECIDED, _carried(shared))
@@ -99,6 +104,11 @@ class GateCheck:
             return finding
         doubt = doubts.base or Doubt(Cause.NO_BASE)
         return finding.doubted(Outcome.UNCHECKED if doubt.cause in _NEVER_SETTLED else Outcome.UNDECIDED, doubt)
+
+    def _carried_may_cover(self) -> FlagsByFile:
+        """The files that have uncovered new lines, and that a carried flag measures too."""
+        uncovered = self.account.lines(Kind.NEW, covered=False)
+        return {path: flags for path, flags in self.doubts.shared.items() if path in uncovered}
 
     def _left_to_carried(self, patch: Finding) -> FlagsByFile:
         """The files whose uncovered new lines a carried flag may cover, unless the others break the rule alone."""
@@ -122,6 +132,8 @@ class GateCheck:
         yield from self._newly_measured()
         if unread := self._ours(dict.fromkeys(self.comparison.unread)):
             yield Finding(Rule.PATCH, Outcome.UNCHECKED, doubt=Doubt(Cause.NO_SOURCES, files=tuple(unread)))
+        if files := doubts.covered_by_others:
+            yield Finding(Rule.LOST_LINES, Outcome.UNCHECKED, doubt=Doubt(Cause.COVERED_BY_OTHERS, files=files))
         if not self.owns:
             yield from self._of_the_whole_build()
 

@@ -35,7 +35,11 @@ def _flags_due(inputs: Inputs, base: Judged) -> set[str]:
         # Beyond an approximate base lie other people's changes, for which CI starts no job here.
         return {flag for path in files if not inputs.approximate or path in (run.patch or ()) for flag in files[path]}
 
-    return flags(found.files) | {flag for flag in flags(found.shared) if inputs.config.flags.keys() & Slot(flag).flags}
+    # A flag that shares its files with another may run only at night, so it takes more to wait for that one.
+    shared = flags(found.shared) | flags(found.loose_tests)
+    gated = {flag for flag in shared if inputs.config.flags.keys() & Slot(flag).flags}
+    in_own_folder = {path: its & set(path.split("/")) for path, its in found.loose_tests.items()}
+    return flags(found.files) | gated | flags(in_own_folder)
 
 
 def is_waiting(inputs: Inputs) -> bool:

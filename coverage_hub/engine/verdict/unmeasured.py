@@ -8,7 +8,9 @@ from dataclasses import dataclass, field
 from coverage_hub.engine.config import Config
 from coverage_hub.engine.listing import changed_paths
 from coverage_hub.engine.unreported import TEST_WORDS, is_test
+from coverage_hub.engine.verdict.carryforward import jobs_of_this_commit, paths_of
 from coverage_hub.engine.verdict.inputs import Inputs, Job, Judged
+from coverage_hub.engine.verdict.result import CarriedJob
 
 FlagsByFile = Mapping[str, set[str]]
 _Place = tuple[str, str]  # A folder and an extension.
@@ -24,9 +26,21 @@ class Unmeasured:
 
 
 def unmeasured_changes(
+    changed: Collection[str], added: Collection[str], inputs: Inputs, carried: Sequence[CarriedJob]
+) -> Unmeasured:
+    return _classify(changed, added, *ran_and_left_out(inputs, carried), inputs.config)
+
+
+def ran_and_left_out(inputs: Inputs, carried: Sequence[CarriedJob]) -> tuple[Collection[str], list[Job]]:
+    """The files that this commit's jobs measured, and the earlier jobs that are carried."""
+    measured_here = jobs_of_this_commit(inputs)
+    current = {job.slot.flag for job in measured_here}
+    return paths_of(measured_here, inputs.reports), [each.job for each in carried if each.job.slot.flag not in current]
+
+
+def _classify(
     changed: Collection[str], added: Collection[str], ran: Collection[str], left_out: Iterable[Job], config: Config
 ) -> Unmeasured:
-    """`ran` is the files that this commit's jobs measured, and `left_out` the earlier jobs that are carried."""
     by_file, by_place = defaultdict(set), defaultdict(set)
     for job in left_out:
         for path in job.listing.digests:
@@ -65,7 +79,7 @@ def changes_since_base(inputs: Inputs, base: Judged, ran: Collection[str], left_
     merged: list[dict[str, set[str]]] = [{}, {}, {}]
     for tree, flags in groups:
         changed = changed_paths(tree, inputs.run.tree)
-        found = unmeasured_changes(changed, changed - tree.digests.keys(), ran, left_out, inputs.config)
+        found = _classify(changed, changed - tree.digests.keys(), ran, left_out, inputs.config)
         for kind, files in zip(merged, (found.files, found.shared, found.loose_tests), strict=True):
             kind |= {path: kind.get(path, set()) | (its & flags) for path, its in files.items() if its & flags}
     return Unmeasured(*(dict(sorted(kind.items())) for kind in merged))
