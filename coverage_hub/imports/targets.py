@@ -58,10 +58,10 @@ def _parts(slug: str, what: str, form: str, *, least: int) -> list[str]:
 def _remote(service: Service, slug: str, given: str) -> str:
     forge, _, path = (given or slug).removesuffix("/").partition("/")
     forge = forge.lower()
+    if not given and (connected := Forge.objects.filter(name=forge, kind__in=_FORGES).first()):
+        return f"{connected.kind}{'' if connected.url in _PUBLIC_FORGES else service.self_hosted_suffix}/{path}"
     if given or forge in _FORGES or forge in _SHORT_NAMES:
         return f"{_SHORT_NAMES.get(forge, forge)}/{path}"
-    if connected := Forge.objects.filter(name=forge, kind__in=_FORGES).first():
-        return f"{connected.kind}{'' if connected.url in _PUBLIC_FORGES else service.self_hosted_suffix}/{path}"
     raise InputError(
         "invalid_slug", f"{service.name.label} knows no forge {forge}. Give its slug there, as in --from github/{path}."
     )

@@ -71,12 +71,14 @@ def test_coveralls_gives_a_commits_latest_run_on_each_branch_and_old_builds_a_pe
         ("codecov", "gitlab/acme/web/shop", [], "/api/v2/gitlab/acme:web/repos/shop/commits/"),
         ("codecov", "work/acme/shop", [], "/api/v2/gitlab_enterprise/acme/repos/shop/commits/"),
         ("codecov", "gitea/acme/shop", ["--from=bb/old/store"], "/api/v2/bitbucket/old/repos/store/commits/"),
+        ("codecov", "gl/acme/shop", [], "/api/v2/gitlab_enterprise/acme/repos/shop/commits/"),
         ("coveralls", "work/acme/web/shop", [], "/gitlab/acme/web/shop.json"),
         ("coveralls", SLUG, ["--from=github/old/a?b"], "/github/old/a%3Fb.json"),
     ],
 )
 def test_the_slug_is_put_in_the_services_terms(fake, run, service, slug, options, path):
-    connections.connect("work", "gitlab", fake.url, "token")
+    for name in ("work", "gl"):
+        connections.connect(name, "gitlab", fake.url, "token")
     naming.add(slug)
     assert f"has nothing at {fake.url}{path}, or the token may not see it" in run(service, slug, *options, code=1)
     assert [request.path for request in fake.requests] == [path]
