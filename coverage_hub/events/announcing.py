@@ -151,8 +151,9 @@ def _is_new_regression(build: Build, last: LastResult) -> bool:
     was_told = build.repository.builds.filter(commit=build.commit, last_result__regressed=True)
     later = _of_its_branch(build).filter(position__gte=build.position).exclude(up_to(build))
     long_since = later.exclude(commit=build.commit).filter(created_at__lt=timezone.now() - NEWS_FOR)
-    # A later commit that got its result first was compared across this one, and so has reported its losses.
-    was_overtaken = not last.outcome and later.filter(last_result__regressed=True).exists()
+    # A later commit that was compared across this one has reported its losses.
+    across = later.exclude(base=build).exclude(base__in=later)
+    was_overtaken = not last.outcome and across.filter(last_result__regressed=True).exists()
     return not (was_told.exists() or long_since.exists() or was_overtaken)
 
 

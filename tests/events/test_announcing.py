@@ -117,6 +117,16 @@ def test_a_regression_that_a_later_commit_has_reported_is_not_told_again(ci, add
     assert [each["data"]["previous"]["build"] for each in receiver.taken()] == [base["id"]]
 
 
+def test_a_regression_is_told_even_if_the_next_commits_own_was_told_first(hub, ci, add_hook, receiver):
+    ci.push(GREEN, parallel=True, flag="unit")
+    let_pass(hub, HOUR)
+    add_hook(events=["branch.regressed"])
+    waiting = ci.push(RED, parallel=True, flag="unit")
+    following = ci.push({"cart.py": code([1, 0, 0, 0]), "test_cart.py": ("less\n", None)}, flag="unit")
+    let_pass(hub, timedelta(minutes=2))
+    assert [each["data"]["build"] for each in receiver.taken()] == [following["id"], waiting["id"]]
+
+
 @one_pass
 def test_the_commit_after_a_regression_gives_no_all_clear(ci, add_hook, receiver):
     owners = {"CODEOWNERS": ("cart.py @acme/payments\n", None)}
