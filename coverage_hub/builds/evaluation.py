@@ -69,7 +69,7 @@ def evaluate(build: Build, history: Past) -> Outcome:
         *slices.rows(build, Slice.Kind.COMPONENT, result.components),
     ]
     if build.state != State.PENDING:
-        parts += teams.note(build, result.measurement.listing, result.account or Account())
+        parts += teams.note(build, result)
     held_up = any(each.doubt and each.doubt.cause is Cause.MISSING_SOURCES for each in result.findings)
     lacking = changed_sources(inputs).difference(inputs.sources) if held_up else set()
     return Outcome(jobs, parts, slices.file_records(build, result.account or Account()), lacking)

@@ -15,6 +15,7 @@ from coverage_hub.engine.account import Account
 from coverage_hub.engine.codeowners import Dialect, Owners
 from coverage_hub.engine.listing import Listing
 from coverage_hub.engine.teams import UNOWNED
+from coverage_hub.engine.verdict.result import Result
 from coverage_hub.repos.models import Repository
 
 _DIALECTS = {**{each.value: each for each in Dialect}, "forgejo": Dialect.GITEA, "codeberg": Dialect.GITEA}
@@ -44,16 +45,17 @@ def locate(repository: Repository, files: Listing) -> tuple[str, Dialect] | None
     return codeowners.locate(files.digests, _DIALECTS.get(kind or repository.forge_name.lower()))
 
 
-def note(build: Build, files: Listing, account: Account) -> list[Slice]:
+def note(build: Build, result: Result) -> list[Slice]:
     """Sets what the build says of teams, in memory, and gives their rows."""
+    files = result.measurement.listing
     path, dialect = locate(build.repository, files) or ("", "")
     digest = files.digests.get(path)
     if not digest or sources.lacking(build.repository_id, [digest]):
         return []
     build.codeowners = f"{dialect}:{digest}"
     of = _owners(build.repository_id, build.codeowners).of
-    build.new_by_team = teams.new_lines(account, of)
-    build.findings = [replace(each, teams=teams.of_finding(each, account, of)) for each in build.findings]
+    build.new_by_team = teams.new_lines(result.account or Account(), of)
+    build.findings = [replace(each, teams=teams.of_finding(each, result.faults, of)) for each in build.findings]
     base = blobs.packed(build.base.report).table if build.base else None
     figures = teams.figures(blobs.packed(build.report).table, base, of, build.figure.count_branches)
     return [Slice(build=build, kind=Slice.Kind.TEAM, name=name, figure=figure) for name, figure in figures.items()]

@@ -7,7 +7,8 @@ from coverage_hub.engine.account import Account, Kind
 from coverage_hub.engine.figure import Figure
 from coverage_hub.engine.report import FileTable
 from coverage_hub.engine.totals import Totals
-from coverage_hub.engine.verdict.findings import Finding, Rule
+from coverage_hub.engine.verdict.claims import Fault
+from coverage_hub.engine.verdict.findings import Finding
 
 OwnersOf = Callable[[str], Sequence[str]]  # From a path.
 
@@ -33,10 +34,13 @@ def new_lines(account: Account, owners_of: OwnersOf) -> dict[str, tuple[int, int
     return {team: (new[team], covered[team]) for team in sorted(new)}
 
 
-def of_finding(finding: Finding, account: Account, owners_of: OwnersOf) -> tuple[str, ...]:
-    """The owners of its lines, the one with the most first. A fall of the total is about all that it left untested."""
-    lines = account.untested() if finding.rule is Rule.MAX_DROP and finding.limit is not None else finding.lines
-    weights = dict.fromkeys(finding.counted_files, 1) | {path: len(numbers) for path, numbers in lines.items()}
+def of_finding(finding: Finding, faults: Sequence[Fault], owners_of: OwnersOf) -> tuple[str, ...]:
+    """The owners of its lines, the one with the most first. Its fault has them all, even for a rule about the total."""
+    files, lines = list(finding.counted_files), finding.lines
+    for fault in faults:
+        if finding.is_open and (fault.scope, fault.rule) == (finding.scope, finding.rule):
+            files, lines = [*files, *fault.missed], fault.lines
+    weights = dict.fromkeys(files, 1) | {path: len(numbers) for path, numbers in lines.items()}
     counts = Counter[str]()
     for path, weight in weights.items():
         counts.update(dict.fromkeys(owners_of(path), weight))

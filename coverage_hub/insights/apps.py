@@ -6,6 +6,7 @@ class InsightsConfig(AppConfig):
     name = "coverage_hub.insights"
 
     def ready(self) -> None:
+        from coverage_hub.builds.models import Branch
         from coverage_hub.builds.signals import build_changed, build_deleted
         from coverage_hub.insights import rollups
         from coverage_hub.insights.models import Refresh
@@ -14,5 +15,6 @@ class InsightsConfig(AppConfig):
 
         build_changed.connect(rollups.on_build_changed)
         build_deleted.connect(rollups.on_build_deleted)
+        post_save.connect(rollups.on_branch_saved, Branch)
         post_save.connect(rollups.on_repository_saved, Repository)
         lanes.register(Refresh, rollups.refresh, rollups.give_up)

@@ -1,4 +1,4 @@
-"""A branch's complete builds, dated by when they reached it."""
+"""A branch's complete builds, dated by their commits, in the one order."""
 
 from collections.abc import Iterator
 from datetime import UTC, date, datetime, time, timedelta

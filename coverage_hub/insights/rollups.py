@@ -7,7 +7,7 @@ from datetime import UTC, date, datetime, time, timedelta
 from django.utils import timezone
 
 from coverage_hub.builds import refs
-from coverage_hub.builds.models import Build, Slice
+from coverage_hub.builds.models import Branch, Build, Slice
 from coverage_hub.engine.figure import Figure
 from coverage_hub.insights import history, series
 from coverage_hub.insights.history import Point
@@ -21,6 +21,12 @@ _Counts = tuple[int, int]  # Covered and relevant.
 def on_build_changed(build: Build, **_: object) -> None:
     if build.settled and build.pull_request is None and build.branch == build.repository.default_branch:
         request(build.repository)
+
+
+def on_branch_saved(instance: Branch, update_fields: Collection[str] | None, **_: object) -> None:
+    """The forge can move a branch with no build, as by a reset."""
+    if "forge_head" in (update_fields or ()) and instance.name == instance.repository.default_branch:
+        request(instance.repository)
 
 
 def on_build_deleted(build: Build, **_: object) -> None:

@@ -6,6 +6,8 @@ from unittest.mock import patch
 import pytest
 from django.utils import timezone
 
+from coverage_hub.builds import refs
+from coverage_hub.builds.models import Branch
 from tests.support.project import hit
 from tests.web.site import code, visit
 
@@ -131,3 +133,23 @@ def test_counting_branches_from_now_on_is_no_fall(hub, ci_of):
     ci.on(1, app(2, 2), report=report)
     [row] = hub.http.get("/api/v2/ranking").json()["results"]
     assert (row["percent"], row["change"]) == (75, 0)
+
+
+@pytest.mark.first_pass_only
+def test_a_row_says_that_a_build_which_passed_does_not_count(hub, ci_of):
+    ci = ci_of("shop")
+    ci.config = "[gate]\ninformational = true"
+    ci.on(9, app(100))
+    assert "Latest build" not in str(visit(hub, "/").rows())
+    ci.on(1, app(3), tests_failed=True)
+    assert "Latest build: passed with warnings, not counted" in str(visit(hub, "/").rows())
+
+
+def test_the_ranking_follows_a_reset_on_the_forge(hub, ci_of):
+    ci = ci_of("shop")
+    earlier = ci.on(3, app(100))
+    ci.on(1, app(50))
+    assert ranking(hub) == [("shop", -50)]
+    refs.set_forge_head(Branch.objects.get(), earlier["commit"])
+    hub.settle()
+    assert ranking(hub) == [("shop", 0)]

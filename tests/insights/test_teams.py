@@ -77,3 +77,29 @@ def test_one_table_spans_an_owners_repositories(hub, ci_of):
 def test_the_real_uploader_sends_the_file(project):
     project.commit({"CODEOWNERS": "*.py @acme/payments\n", "a.py": "a = 1\n"})
     assert list(teams_of(project.repo.judged(project.upload({"a.py": [1]})))) == ["@acme/payments"]
+
+
+def two_teams(a, z):
+    return {"CODEOWNERS": ("/a/ @a\n/z/ @z\n", None), "a/a.py": code(a, "a"), "z/z.py": code(z, "z")}
+
+
+@pytest.mark.first_pass_only
+@pytest.mark.parametrize(
+    ("config", "before", "after", "rule", "teams"),
+    [
+        (None, ([1] * 1000, [1] * 1100), ([0] * 1000, [0] * 1100), "lost_lines", ["@z", "@a"]),
+        ("[gate]\nminimum = 99", ([1] * 9, [1] * 9), ([1] * 9, [1] * 9 + [0]), "minimum", ["@z"]),
+        (
+            '[components.a]\npaths = ["a/"]\ngate.max_drop = 1',
+            ([1] * 9, [1] * 9),
+            ([1] * 9 + [0], [1] * 9 + [0] * 2),
+            "max_drop",
+            ["@a"],
+        ),
+    ],
+)
+def test_a_finding_names_the_owners_of_all_its_lines_and_of_no_others(ci_of, config, before, after, rule, teams):
+    ci = ci_of("shop")
+    ci.config = config
+    ci.on(9, two_teams(*before))
+    assert [(each["rule"], each["teams"]) for each in ci.on(1, two_teams(*after))["findings"]] == [(rule, teams)]

@@ -76,7 +76,6 @@ def _rows(repositories: list[Repository], standings: dict[int, Standing], scale:
     for repository in repositories:
         standing, branch = standings.get(repository.pk), by_repository.get(repository.pk)
         measured, latest = (branch.measured, branch.latest) if branch else (None, None)
-        has_passed = latest and latest.verdict and latest.verdict.passed
-        yield _Row(
-            repository, standing, scale.line(standing) if standing else "", measured, None if has_passed else latest
-        )
+        is_plain = latest and latest == measured and latest.settled and latest.verdict and latest.verdict.passed
+        line = scale.line(standing) if standing else ""
+        yield _Row(repository, standing, line, measured, None if is_plain else latest)
