@@ -9,8 +9,9 @@ from django.conf import settings
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from coverage_hub.builds.history import history_around
 from coverage_hub.builds.models import Build, State, Waiver
-from coverage_hub.builds.models.build import NEWEST_FIRST, OF_A_BRANCH, up_to
+from coverage_hub.builds.models.build import COUNTS_FOR_BRANCH, NEWEST_FIRST, OF_A_BRANCH, up_to
 from coverage_hub.engine import codec
 from coverage_hub.engine.verdict import findings
 from coverage_hub.events import deliveries, payloads
@@ -39,9 +40,9 @@ def on_build_changed(build: Build, **_: object) -> None:
     if hooks and _is_vouched_for(build) and not (_is_superseded(build) or _is_due_to_backfill(build, last)):
         data = payloads.describe(build, _previous(build, last))
         _announce(VERDICT_CHANGED, data, hooks, build)
-        if _breaks_default_branch(build) and _is_new_regression(build, last):
+        if _is_new_regression(build):
             _announce(BRANCH_REGRESSED, data, hooks, build)
-    LastResult.objects.filter(pk=last.pk).update(**_record_of(build, regressed=last.regressed))
+    LastResult.objects.filter(pk=last.pk).update(**_record_of(build, has_regressed=bool(last.regressions)))
 
 
 def on_waiver_granted(build: Build, waiver: Waiver, **_: object) -> None:
@@ -66,13 +67,12 @@ def _last_result(build: Build) -> LastResult:
     return LastResult.objects.get_or_create(build=build, defaults={"repository_id": build.repository_id, **known})[0]
 
 
-def _record_of(build: Build, *, regressed: bool = False) -> dict[str, object]:
-    return {
-        "outcome": payloads.outcome_of(build),
-        "faults": _faults(build),
-        "teams": payloads.teams_of(build),
-        "regressed": regressed or _breaks_default_branch(build),
-    }
+def _record_of(build: Build, *, has_regressed: bool = False) -> dict[str, object]:
+    breach: dict[str, object] = {}
+    if not has_regressed and (regressions := _regressions(build)):
+        breach = {"regressions": sorted(regressions), "regressed_from": build.base.commit if build.base else ""}
+    result = {"outcome": payloads.outcome_of(build), "faults": _faults(build), "teams": payloads.teams_of(build)}
+    return {**result, **breach}
 
 
 def _faults(build: Build) -> str:
@@ -108,8 +108,15 @@ def _is_vouched_for(build: Build) -> bool:
 
 
 def _is_superseded(build: Build) -> bool:
-    """The slow run of a pull request's earlier push must not have the last word."""
-    ours = build.repository.pull_requests.filter(number=build.pull_request or 0)
+    """Neither a run that was repeated nor that of an outdated push may have the last word."""
+    runs = build.repository.builds.filter(COUNTS_FOR_BRANCH, commit=build.commit, setup=build.setup)
+    repeats = runs.filter(branch=build.branch, pull_request=build.pull_request, last_result__outcome__gt="")
+    if repeats.exclude(up_to(build)).exists():
+        return True
+    if build.pull_request is None:
+        tip = _later_commits(build).order_by(*NEWEST_FIRST).values_list("commit", flat=True).first()
+        return tip is not None and history_around(build).is_surely_no_ancestor(build.commit, tip)
+    ours = build.repository.pull_requests.filter(number=build.pull_request)
     latest = Build.objects.filter(pk__in=ours.values("latest"), last_result__outcome__gt="").first()
     return latest is not None and latest.subject != build.subject
 
@@ -131,9 +138,11 @@ def _previous(build: Build, last: LastResult) -> Previous | None:
     return Previous(last.build_id, Outcome(last.outcome), last.teams) if last.outcome else None
 
 
-def _breaks_default_branch(build: Build) -> bool:
+def _regressions(build: Build) -> set[str]:
+    """What it breaks on the default branch, as one key for each rule and team."""
     is_on_it = build.trusted and build.pull_request is None and build.branch == build.repository.default_branch
-    return is_on_it and any(map(_is_regression, build.findings))
+    broken = filter(_is_regression, build.findings) if is_on_it else ()
+    return {f"{each.rule} {team} {each.scope}" for each in broken for team in each.teams or [""]}
 
 
 def _is_regression(finding: findings.Finding) -> bool:
@@ -146,15 +155,23 @@ def _is_regression(finding: findings.Finding) -> bool:
     return True
 
 
-def _is_new_regression(build: Build, last: LastResult) -> bool:
+def _is_new_regression(build: Build) -> bool:
     """The commit need not be the newest: the next one is compared with it, and so would not show what it lost."""
-    was_told = build.repository.builds.filter(commit=build.commit, last_result__regressed=True)
+    if not (regressions := _regressions(build)):
+        return False
+    regressed, later = LastResult.objects.exclude(regressed_from=None), _later_commits(build)
+    was_told = regressed.filter(build__in=build.repository.builds.filter(commit=build.commit))
+    if was_told.exists() or later.filter(created_at__lt=timezone.now() - NEWS_FOR).exists():
+        return False
+    # A later commit that was compared across this one may have reported the same.
+    across = regressed.filter(build__in=later).exclude(regressed_from=build.commit)
+    across = across.exclude(regressed_from__in=later.values("commit"))
+    return bool(regressions.difference(*across.values_list("regressions", flat=True)))
+
+
+def _later_commits(build: Build) -> QuerySet[Build]:
     later = _of_its_branch(build).filter(position__gte=build.position).exclude(up_to(build))
-    long_since = later.exclude(commit=build.commit).filter(created_at__lt=timezone.now() - NEWS_FOR)
-    # A later commit that was compared across this one has reported its losses.
-    across = later.exclude(base=build).exclude(base__in=later)
-    was_overtaken = not last.outcome and across.filter(last_result__regressed=True).exists()
-    return not (was_told.exists() or long_since.exists() or was_overtaken)
+    return later.exclude(commit=build.commit)
 
 
 def _of_its_branch(build: Build) -> QuerySet[Build]:
@@ -164,7 +181,8 @@ def _of_its_branch(build: Build) -> QuerySet[Build]:
 def _announce(event_type: str, data: BuildData, hooks: list[Hook], build: Build) -> None:
     # A team hears that its finding is gone. A branch's next commit lacks the finding even if nothing was fixed.
     previous = data.previous if event_type == VERDICT_CHANGED else None
-    former = previous.teams if previous and (data.pull_request or previous.build == data.build) else []
+    same_commit = build.repository.builds.filter(commit=build.commit).values("pk")
+    former = previous.teams if previous and (data.pull_request or same_commit.filter(pk=previous.build)) else []
     event, teams = Event(event_type, data), set(map(_team_key, [*data.teams, *former]))
     for hook in hooks:
         if event_type in hook.events and (not hook.team or _team_key(hook.team) in teams):

@@ -59,7 +59,7 @@ def _lines(data: BuildData) -> list[str]:
     subject = ", ".join(filter(None, [data.repository, place, "from a fork" * (not data.trusted), data.commit[:7]]))
     lines = [f"{subject}: {data.message}" if data.message else subject]
     lines.append(f"Waived by {data.waiver.by}: {data.waiver.reason}" if data.waiver else data.headline)
-    shown = [each for each in data.findings if each.outcome != findings.Outcome.UNCHECKED]
+    shown = sorted(data.findings, key=lambda each: each.outcome == findings.Outcome.UNCHECKED)
     lines += map(_finding, shown[:_MOST_FINDINGS])
     if rest := len(shown[_MOST_FINDINGS:]):
         lines.append(f"And {wording.count(rest, 'more finding')}.")

@@ -80,4 +80,6 @@ class LastResult(Work):
     outcome = models.CharField(max_length=20, default="")  # Empty until the build has had a final result.
     faults = models.CharField(max_length=32, default="")  # A digest of its open findings' rules and teams.
     teams = models.JSONField(default=list)
-    regressed = models.BooleanField(default=False)  # It has broken the gate on the default branch.
+    # Set when it first breaks the gate on the default branch: each rule with each team, and its base's commit then.
+    regressions = models.JSONField(default=list)
+    regressed_from = models.CharField(max_length=64, null=True)  # noqa: DJ001 (empty if it had no base)

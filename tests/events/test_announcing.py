@@ -4,6 +4,7 @@ from datetime import timedelta
 
 import pytest
 from django.db.models import F
+from django.utils import timezone
 
 from coverage_hub.builds.models import Build
 from coverage_hub.builds.queue import judge_again
@@ -125,6 +126,55 @@ def test_a_regression_is_told_even_if_the_next_commits_own_was_told_first(hub, c
     following = ci.push({"cart.py": code([1, 0, 0, 0]), "test_cart.py": ("less\n", None)}, flag="unit")
     let_pass(hub, timedelta(minutes=2))
     assert [each["data"]["build"] for each in receiver.taken()] == [following["id"], waiting["id"]]
+
+
+@one_pass
+def test_a_later_commit_does_not_speak_for_a_rule_that_it_did_not_report(ci, add_hook, receiver):
+    base = ci.push(GREEN)
+    add_hook(events=["branch.regressed"])
+    untested = {"new.py": code([0] * 5, "new")}
+    later = ci.upload(RED | untested | {"big.py": code([1] * 50, "big")}, parents=None, run=9)
+    assert [each["rule"] for each in later["findings"]] == ["lost_lines"]
+    ci.upload(GREEN | untested, parents=base["commit"], run=8, committed_at=base["created_at"])
+    assert [each["data"]["findings"][0]["rule"] for each in receiver.taken()] == ["lost_lines", "patch"]
+
+
+@one_pass
+def test_a_loss_that_the_next_commit_reported_is_not_told_after_a_rerun(ci, add_hook, receiver):
+    base = ci.push(GREEN)
+    add_hook(events=["branch.regressed"])
+    crashed = ci.push(RED, tests_failed=True, run=7)
+    ci.push(RED | {"test_cart.py": ("# gone\n", None)}, run=8)
+    again = ci.upload(RED, commit=crashed["commit"], parents=base["commit"], run=7, attempt=2)
+    assert (again["verdict"]["passed"], len(receiver.heard())) == (False, 1)
+
+
+def test_a_commit_that_a_force_push_dropped_is_not_told(ci, add_hook, receiver):
+    at = [(timezone.now() - HOUR * hours).isoformat() for hours in (3, 2, 1)]
+    ci.push(GREEN, committed_at=at[0])
+    ci.upload(GREEN | {"a.txt": ("a", None)}, run=9, committed_at=at[2])
+    add_hook()
+    assert not ci.upload(RED, run=8, committed_at=at[1])["verdict"]["passed"]
+    assert receiver.heard() == []
+
+
+@one_pass
+def test_a_good_rerun_has_the_last_word_for_the_team(ci, add_hook, receiver):
+    def files(covered, test):
+        return {"CODEOWNERS": ("* @a\n", None), "a.py": code([1] * covered + [0] * (50 - covered)), test: ("", None)}
+
+    base = ci.push(files(50, "test_a.py"))
+    crashed = ci.push(files(5, "test_b.py"))
+    add_hook(team="a")
+    ci.upload(files(50, "test_b.py"), commit=crashed["commit"], parents=base["commit"])
+    assert receiver.heard() == ["verdict.changed failed > passed"]
+
+
+@one_pass
+def test_chat_says_what_could_not_be_checked(ci, add_hook, receiver):
+    add_hook(kind="slack")
+    ci.pull(GREEN)
+    assert "Not checked: Lost lines could not be checked" in receiver.taken()[0]["text"]
 
 
 @one_pass

@@ -53,7 +53,7 @@ class AddHook(Action[Scope]):
     team = forms.CharField(
         max_length=255,
         required=False,
-        help_text="Optional. With a CODEOWNERS team, such as @acme/payments, the hook gets only that team's findings.",
+        help_text="Optional. A CODEOWNERS team, such as @acme/payments. The hook gets only events that name it.",
     )
 
     def apply(self) -> HttpResponse:

@@ -61,7 +61,8 @@ class Migration(migrations.Migration):
                 ("outcome", models.CharField(default="", max_length=20)),
                 ("faults", models.CharField(default="", max_length=32)),
                 ("teams", models.JSONField(default=list)),
-                ("regressed", models.BooleanField(default=False)),
+                ("regressions", models.JSONField(default=list)),
+                ("regressed_from", models.CharField(max_length=64, null=True)),
                 (
                     "build",
                     models.OneToOneField(
