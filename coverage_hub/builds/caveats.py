@@ -22,6 +22,8 @@ def _caveat(build: Build) -> str:
         return f"ended with no upload from {missing}. Lines that only a missing job runs are uncovered or absent."
     if build.partial:
         return "did not measure all that it should have, so it may show too few lines as covered. Its page says why."
+    if build.standing.tests_failed:
+        return "had failing tests, so it may show too few lines as covered."
     if build.uncommitted:
         return "measured edits that are not in its commit."
     return "" if build.trusted else "was uploaded without a secret, so anyone may have sent it."

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from datetime import UTC, date, datetime, time, timedelta
 from itertools import chain, islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -13,6 +13,7 @@ from coverage_hub.builds.models.build import COUNTS_FOR_BRANCH, DATED_AT, NEWEST
 from coverage_hub.engine.account import Change
 from coverage_hub.engine.figure import Figure
 from coverage_hub.engine.order import position_at, time_at
+from coverage_hub.engine.verdict.findings import Cause
 
 _MOST_MISDATED = 100  # Builds in a row whose dates put them before the period.
 _CLOCK_SKEW = timedelta(hours=1)
@@ -21,6 +22,7 @@ _CLOCK_SKEW = timedelta(hours=1)
 class Point(NamedTuple):
     at: datetime
     is_a_change: bool  # False for a second run of a commit, and for a commit that a force push dropped.
+    is_sound: bool  # False for a run that a later one replaced, or showed to have been cut short.
     id: int
     figure: Figure
     change: Change | None
@@ -29,24 +31,37 @@ class Point(NamedTuple):
     listing: str
 
 
+_STORED = Point._fields[3:]
+
+
 def points(latest: Build, since: date, most: int | None = None) -> Iterator[Point]:
     """Newest first, down to the last one of that day or before. None is dated after the one that follows it."""
-    columns = "position", DATED_AT, "created_at", "backfilled", "base_id", "base__position", *Point._fields[2:]
-    builds = _builds_up_to(latest).values_list(*columns)
+    columns = "position", "dated", "created_at", "backfilled", "base_id", "base__position", "commit", "standing"
+    builds = _builds_up_to(latest).annotate(dated=DATED_AT).values_list(*columns, "findings", *_STORED, named=True)
     start = position_at(datetime.combine(since + timedelta(1), time.min, UTC))
     rows = chain(builds.filter(position__gte=start)[:most], builds.filter(position__lt=start)[:_MOST_MISDATED])
 
-    at, compared_down_to, bases = timezone.now(), latest.position, set()
-    for position, dated_at, created_at, backfilled, base_id, base_position, *rest in islice(rows, most):
+    at, compared_down_to, commits = timezone.now(), latest.position, set()
+    followers: dict[int | None, Any] = {}  # By their base.
+    for row in islice(rows, most):
         # A commit that is dated before its parent has a wrong date, so it counts from when CI built it.
-        is_misdated = time_at(position) - dated_at > _CLOCK_SKEW and not backfilled
-        at = min(at, created_at if is_misdated else min(created_at, time_at(position)))
-        if is_a_change := position <= compared_down_to and base_id not in bases:
-            compared_down_to = position if base_position is None else base_position
-            bases.add(base_id)
-        yield Point(at, is_a_change, *rest)
-        if at.date() <= since:
+        is_misdated = time_at(row.position) - row.dated > _CLOCK_SKEW and not row.backfilled
+        at = min(at, row.created_at if is_misdated else min(row.created_at, time_at(row.position)))
+        if is_a_change := row.position <= compared_down_to and row.base_id not in followers:
+            compared_down_to = row.position if row.base__position is None else row.base__position
+            followers[row.base_id] = row
+        is_sound = row.commit not in commits and not (row.id in followers and _was_short(row, followers[row.id]))
+        commits.add(row.commit)
+        yield Point(at, is_a_change, is_sound, *(getattr(row, column) for column in _STORED))
+        if is_sound and at.date() <= since:
             return
+
+
+def _was_short(build: Any, follower: Any) -> bool:
+    """The build that was compared with it won back a mass of lines, as after a crash."""
+    if build.standing.doubtful:
+        return not follower.standing.confirms_base
+    return any(each.doubt and each.doubt.cause is Cause.FAILED_BASE for each in follower.findings)
 
 
 def _builds_up_to(latest: Build) -> QuerySet[Build]:

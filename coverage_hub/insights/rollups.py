@@ -65,7 +65,7 @@ def _rollups(latest: Build, today: date) -> Iterator[Rollup]:
     points = list(history.points(latest, since=today - timedelta(max(PERIODS))))
     if not points:
         return
-    daily = _last_of_each_day(points, today)
+    daily = _last_of_each_day([each for each in points if each.is_sound], today)
     counts: defaultdict[str, dict[int, _Counts]] = defaultdict(dict)
     count_branches = latest.figure.count_branches  # For every day, so that switching it is no rise or fall.
     counts[""] = {each.id: _counts(each.figure, count_branches) for each in daily}

@@ -153,3 +153,28 @@ def test_the_ranking_follows_a_reset_on_the_forge(hub, ci_of):
     refs.set_forge_head(Branch.objects.get(), earlier["commit"])
     hub.settle()
     assert ranking(hub) == [("shop", 0)]
+
+
+@pytest.mark.first_pass_only
+@pytest.mark.parametrize("is_reported", [True, False])
+def test_a_crashed_run_is_no_starting_point(hub, ci_of, is_reported):
+    ci = ci_of("shop")
+    if not is_reported:
+        ci.on(20, app(90))
+    ci.on(10, app(20), tests_failed=is_reported)
+    if is_reported:
+        assert "passed, with failing tests" in visit(hub, "/")
+        assert "Tests failed in build" in visit(hub, "/github/acme/shop")
+        assert all("had failing tests" in visit(hub, f"/github/acme/shop/-/{page}") for page in ("teams", "test-first"))
+    ci.on(2, app(90))
+    ci.on(1, app(89))
+    assert ranking(hub, days=7) == [("shop", -1)]
+
+
+@pytest.mark.first_pass_only
+def test_every_period_starts_from_a_commits_last_run(hub, ci_of):
+    ci = ci_of("shop")
+    first = ci.on(10, app(100))
+    ci.on(0, app(95))
+    ci.on(10, app(90), commit=first["commit"], parents=None)
+    assert ranking(hub, days=7) == ranking(hub, days=30) == [("shop", 5)]

@@ -26,7 +26,7 @@ class _Row(NamedTuple):
     standing: Standing | None
     line: str
     measured: Build | None
-    latest: Build | None  # Set if it failed, or is not the one that the figures are from.
+    latest: Build | None  # Set if it or its tests failed, or it is not the one that the figures are from.
 
 
 def home(request: HttpRequest) -> HttpResponse:
@@ -68,7 +68,7 @@ def _listing(request: HttpRequest, repositories: QuerySet[Repository], team: str
 
 def _rows(repositories: list[Repository], standings: dict[int, Standing], scale: Scale) -> Iterator[_Row]:
     branches = Branch.objects.filter(repository__in=repositories, name=F("repository__default_branch"))
-    columns = [f"latest__{name}" for name in ("state", "settled", "verdict", "findings")]
+    columns = [f"latest__{name}" for name in ("state", "settled", "verdict", "findings", "standing")]
     branches = branches.select_related("measured", "latest").only(
         "repository", "measured__created_at", "measured__committed_at", *columns
     )
@@ -76,6 +76,10 @@ def _rows(repositories: list[Repository], standings: dict[int, Standing], scale:
     for repository in repositories:
         standing, branch = standings.get(repository.pk), by_repository.get(repository.pk)
         measured, latest = (branch.measured, branch.latest) if branch else (None, None)
-        is_plain = latest and latest == measured and latest.settled and latest.verdict and latest.verdict.passed
+        is_plain = latest and latest == measured and _passed_plainly(latest)
         line = scale.line(standing) if standing else ""
         yield _Row(repository, standing, line, measured, None if is_plain else latest)
+
+
+def _passed_plainly(build: Build) -> bool:
+    return bool(build.settled and build.verdict and build.verdict.passed and not build.standing.tests_failed)

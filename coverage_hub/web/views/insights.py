@@ -5,7 +5,8 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from coverage_hub.builds import blobs, teams
-from coverage_hub.builds.models import Branch, Build, Slice
+from coverage_hub.builds.caveats import caveats
+from coverage_hub.builds.models import Branch, Slice
 from coverage_hub.builds.refs import find_branch
 from coverage_hub.insights import priorities, ranking
 from coverage_hub.repos.models import Repository
@@ -24,7 +25,7 @@ def team_table(request: HttpRequest, slug: str) -> HttpResponse:
     context = about_repository(request, repository) | _table(request, Repository.objects.filter(pk=repository.pk))
     if (branch := find_branch(repository)) and (build := branch.measured):
         owners, file = teams.owners_of(build), teams.locate(repository, blobs.listing(build.listing))
-        context |= {"build": build, "file": file and file[0], "owners": owners, "later": _later_build(branch)}
+        context |= {"build": build, "file": file and file[0], "owners": owners} | _notices(branch)
     return render(request, "pages/teams.html", context)
 
 
@@ -35,12 +36,13 @@ def test_first(request: HttpRequest, slug: str) -> HttpResponse:
         team = teams.named(query.text(request, "team"))
         names = build.slices.filter(kind=Slice.Kind.TEAM).order_by("name").values_list("name", flat=True)
         context |= {"build": build, "team": team, "teams": list(names), "found": priorities.rank(build, team)}
-        context["later"] = _later_build(branch)
+        context |= _notices(branch)
     return render(request, "pages/test_first.html", context)
 
 
-def _later_build(branch: Branch) -> Build | None:
-    return branch.latest if branch.latest_id != branch.measured_id else None
+def _notices(branch: Branch) -> Context:
+    later = branch.latest if branch.latest_id != branch.measured_id else None
+    return {"later": later, "caveats": caveats(branch.measured)}
 
 
 def _table(request: HttpRequest, repositories: QuerySet[Repository]) -> Context:
