@@ -15,6 +15,7 @@ from coverage_hub.builds.queue import judge_again
 from coverage_hub.builds.submission import Attachments, Payload
 from coverage_hub.configuring.places import unread_notice
 from coverage_hub.engine import codec, unreported
+from coverage_hub.engine.config import FILE_NAME
 from coverage_hub.engine.errors import InputError
 from coverage_hub.engine.figure import Figure
 from coverage_hub.engine.listing import Listing, blob_id
@@ -147,8 +148,11 @@ def _store_by_test(upload: Upload, reading: Reading, like: Job) -> dict[str, obj
 def _about_the_setup(build: Build, tree: Listing) -> Iterator[str]:
     if build.uncommitted:
         yield _UNCOMMITTED
-    if build.own_config is None and not build.settings_config and (notice := unread_notice(tree.digests)):
-        yield notice
+    if build.own_config is None and not build.settings_config:
+        if notice := unread_notice(tree.digests):
+            yield notice
+        elif FILE_NAME in tree.digests and Repository.objects.filter(pk=build.repository_id, links=None).exists():
+            yield f"This client does not send {FILE_NAME}. Paste it in the repository's settings, or connect the forge."
     if not build.pull_request and default_branch.may_be_meant(build.repository, build.branch):
         yield (
             f"The default branch, {build.repository.default_branch}, has no build, so the badge says unknown. "

@@ -79,10 +79,20 @@ def _is_on(status: Setting) -> bool:
     return True
 
 
+def _without_special_branches(statuses: Sequence[Status]) -> list[Status]:
+    """The hub has one gate for all branches, so a release branch's stricter status must not become everyone's."""
+    general = {each.kind for each in statuses if not each.source["branches"].given}
+    special = [each for each in statuses if each.source["branches"].given and each.kind in general]
+    for each in special:
+        each.source.leave_out("It is for some branches only, and the hub has one gate for all. It is left out.")
+    return [each for each in statuses if each not in special]
+
+
 class Gate:
     """The hub's rules for the statuses of one scope. Where two set the same rule, the stricter wins."""
 
     def __init__(self, statuses: Sequence[Status]) -> None:
+        statuses = _without_special_branches(statuses)
         binding = [each for each in statuses if not each.informational]
         if binding:
             for each in statuses:
@@ -116,6 +126,8 @@ class Gate:
 
     def write_below(self, parent: "Gate", draft: Draft) -> None:
         """As the gate of a component or a flag, which inherits from `[gate]`."""
+        if self.values == parent.values:
+            draft.comment("This table gives it a status of its own, with the rules that it inherits.")
         for key, value in self.values.items():
             guessed = key == "patch" and self._has_auto_patch
             if key in ("minimum", "max_drop") or guessed or value != parent.values[key]:

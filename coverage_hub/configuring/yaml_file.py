@@ -18,6 +18,7 @@ _SECRET_TEXT = re.compile(r"(?:secret|token)[:=]|://|[\da-f]{8}(?:-[\da-f]{4}){3
 # A slip such as `repo_token:abc123` can make a token part of a key, so a key is shown only if it is made of words.
 _WORDS = re.compile(r"(?:[A-Za-z0-9]{1,19}+[_. /-]*+){1,8}")
 _LONG_WORD = re.compile("[A-Za-z0-9]{20}")
+_NO_BREAK_SPACE = re.compile(r"(?:^|:)\xa0")  # As pasted from a web page. YAML reads it as a letter.
 _QUOTED_NAME = re.compile(r" '!?[\w-]{2,}!?'")  # An alias or a tag in one of PyYAML's messages.
 
 
@@ -95,6 +96,8 @@ class _Expansion:
             raise _refusal("It holds too many values, counting those that its aliases repeat.")
         if level > _MOST_LEVELS:
             raise _too_deep()
+        if isinstance(node, yaml.ScalarNode) and not node.style and _NO_BREAK_SPACE.search(node.value):
+            raise _refusal(f"Line {node.start_mark.line + 1} has a no-break space, where YAML needs a plain one.")
 
 
 def _too_deep() -> InputError:

@@ -41,6 +41,8 @@ def test_a_file_that_sets_nothing_gets_codecovs_defaults(convert, text):
         ("{project: off, patch: {default: {threshold: 100%}}}", {}),
         ("{project: off, patch: off, changes: on}", {"lost_lines": 0}),
         ("{project: {a: {target: 60}, b: {target: 70}, c: {threshold: 1}}, patch: no}", {"minimum": 70, "max_drop": 1}),
+        ("{project: {a: {target: 60}, b: {target: 95, branches: [release]}}, patch: no}", {"minimum": 60}),
+        ("{project: {a: {target: 60, branches: [main]}}, patch: no}", {"minimum": 60}),
         ("{project: {target: 75%}, patch: {enabled: false}}", {"minimum": 75}),
         ("{project: {default: {informational: true}}, patch: {default: {target: 95}}}", {"patch": 95}),
         ("{project: {default: {target: 50}}, patch: {default: {informational: yes}}}", {"minimum": 50}),

@@ -95,6 +95,7 @@ BAD_FILES = {
     "Line 2, column 1: while scanning for the next token, found character '\\t'": "coverage:\n\trange: 1..2",
     "a pattern that starts with * needs quotes": "ignore:\n  - *.js",
     "expected a single document": "comment: off\n---\ncomment: on",
+    "Line 2 has a no-break space": "coverage:\n  status:\xa0off",
     "It holds no settings": "- a\n- b",
     "only a mapping can be merged": "coverage: {<<: 1}",
     "Line 1 has a key that is not text": "token: {{ token }}",

@@ -25,10 +25,17 @@ def test_our_uploader_prints_it_until_the_repository_has_a_configuration(project
     assert warnings({".coverage-hub.toml": ""}) == []
 
 
-@pytest.mark.parametrize(("beside", "expected"), [("README.md", 1), (".coverage-hub.toml", 0)])
+@pytest.mark.parametrize(
+    ("beside", "expected"),
+    [
+        ("README.md", NOTICE.format(".github/codecov.yml")),
+        (".coverage-hub.toml", "This client does not send .coverage-hub.toml."),
+    ],
+)
 def test_an_upload_by_codecovs_protocol_has_it_in_its_receipt(repo, beside, expected):
     body = f"a.py\n.github/codecov.yml\n{beside}\n<<<<<< network\n# path=lcov.info\n{lcov({'a.py': [1]})}<<<<<< EOF"
     query = {"token": repo.token, "commit": sha("a"), "branch": "main"}
     assert repo.hub.http.post("/upload/v2", params=query, content=body).status_code == 200
     (build,) = repo.builds()
-    assert repo.receipt(build["jobs"][0]["upload"])["warnings"] == [NOTICE.format(".github/codecov.yml")] * expected
+    [warning] = repo.receipt(build["jobs"][0]["upload"])["warnings"]
+    assert warning.startswith(expected)
