@@ -2,7 +2,6 @@
 
 from coverage_hub.builds.models import Build, State
 from coverage_hub.engine import wording
-from coverage_hub.engine.jobs import labels
 
 
 def caveats(*builds: Build | None) -> list[str]:
@@ -14,7 +13,7 @@ def may_lack_jobs(build: Build) -> bool:
 
 
 def _caveat(build: Build) -> str:
-    missing = wording.some(list(labels(build.missing)))
+    missing = wording.some(build.missing_labels)
     if build.shown_state == State.PENDING:
         awaited = f", and waits for {missing}" if missing else ""
         return f"is still pending{awaited}. Lines that are uncovered or absent so far may yet be covered."

@@ -25,9 +25,14 @@ class Slot(NamedTuple):
         return [flag for flag in self.flag.split(",") if flag]
 
 
-def labels(slots: Iterable[Slot]) -> tuple[str, ...]:
-    """For a sentence. Shards that share a name are counted."""
-    return tuple(slot.label + f" ({count} shards)" * (count > 1) for slot, count in Counter(slots).items())
+def labels(slots: Iterable[Slot], arrived: Iterable[Slot] = ()) -> tuple[str, ...]:
+    """For a sentence. Shards that share a name are counted, and so are those of them that did arrive."""
+    others = Counter(arrived)
+
+    def shards(count: int, more: int) -> str:
+        return f" ({count} of {count + more} shards)" if more else f" ({count} shards)" * (count > 1)
+
+    return tuple(slot.label + shards(count, others[slot]) for slot, count in Counter(slots).items())
 
 
 def job_headline(figure: Figure, *, has_base: bool) -> str:

@@ -11,6 +11,7 @@ import pytest
 
 from api.codecov import tickets
 from coverage_hub.repos import naming, tokens
+from coverage_hub.repos.models import Repository
 from tests.support.client import sha
 from tests.support.clones import lcov
 from tests.support.stored import everything_stored
@@ -111,6 +112,27 @@ def test_a_later_commit_waits_for_the_jobs_of_its_base(repo):
     upload(repo, halves["b"], commit="b", flags=["b"])
     assert repo.builds()[0]["headline"] == "100.0%. remained the same"
     assert repo.builds()[0]["base"]["reason"] == "the first parent"
+
+
+@pytest.mark.first_pass_only
+def test_a_job_that_came_twice_is_counted_in_what_is_awaited(repo):
+    for hits in ([1, 0], [1, 1]):
+        upload(repo, lcov({"x.py": hits}), flags=["unit"])
+    upload(repo, lcov({"x.py": [1, 1]}), commit="b", flags=["unit"], parent_commit_id=sha("a"))
+    assert repo.builds()[0]["headline"].endswith("waiting for unit (1 of 2 shards)")
+
+
+@pytest.mark.first_pass_only
+def test_with_no_source_lines_that_a_carried_flag_may_cover_fail_nothing(repo):
+    Repository.objects.update(config='carryforward = ["all"]\n[gate]\nmax_drop = 0')
+    for flag, hits in {"unit": [1] * 10 + [0] * 10, "e2e": [1] * 20}.items():
+        upload(repo, lcov({"x.py": hits}), flags=[flag])
+    upload(repo, lcov({"x.py": [1] * 10 + [0] * 20}), commit="b", flags=["unit"], parent_commit_id=sha("a"))
+    early = repo.builds()[0]
+    assert early["state"] == "incomplete"
+    assert [each["rule"] for each in early["findings"] if each["cause"] == "carried"] == ["patch", "max_drop"]
+    upload(repo, lcov({"x.py": [1] * 30}), commit="b", flags=["e2e"])
+    assert repo.builds()[0]["verdict"]["passed"]
 
 
 def test_a_push_and_a_pull_request_of_one_commit_stay_apart(repo):

@@ -133,21 +133,22 @@ def test_a_flags_gate_is_undecided_if_its_run_is_absent_or_cut_short(team):
 
 
 @pytest.mark.parametrize(
-    ("deletes_a_test", "expected"),
-    [(True, ("failed", {"max_drop": "broken"})), (False, ("passed", {"lost_lines": "covered_by_others"}))],
+    ("gate", "covered", "state", "causes"),
+    [
+        ("patch = 80", 45, "passed", {"lost_lines": "covered_by_others"}),
+        ("patch = 80", 30, "failed", {"lost_lines": "broken"}),
+        ('minimum = 50\nlost_lines = "off"', 45, "incomplete", {"minimum": "covered_by_others"}),
+        ('max_drop = 0\nlost_lines = "off"', 45, "incomplete", {"max_drop": "covered_by_others"}),
+    ],
 )
-def test_a_flags_loss_that_another_flag_hides_never_passes_unsaid(team, deletes_a_test, expected):
-    team.project.commit({".coverage-hub.toml": '[flags.unit.gate]\nmax_drop = 0\nlost_lines = "off"'})
+def test_a_flags_loss_that_another_flag_hides_never_passes_unsaid(team, gate, covered, state, causes):
+    team.project.commit({".coverage-hub.toml": f"[flags.unit.gate]\n{gate}"})
     team.grow(100)
-    team.change_tests("tests/test_a.py")
-    team.change_tests("tests/test_b.py")
     team.parallel({"unit": app(60), "e2e": app(100)})
     pull = team.branch()
-    if deletes_a_test:
-        team.git("rm", "tests/test_a.py")
-    team.change_tests("tests/test_b.py")
-    build = team.parallel({"unit": app(45), "e2e": app(100)}, **pull)
-    assert (outcome(build), found(build)) == expected
+    team.change_tests()
+    build = team.parallel({"unit": app(covered), "e2e": app(100)}, **pull)
+    assert (outcome(build), found(build)) == (state, causes)
 
 
 def test_a_flags_gate_blames_a_change_for_no_other_flags_files(team):

@@ -50,6 +50,6 @@ def test_one_shard_that_ran_again_does_not_clear_two_failures(send):
 
 def test_retiring_one_shard_retires_no_other(team, send, hub):
     two, one = send(2, *THIRDS[:2]), send(3, THIRDS[0])
-    assert "no upload came from unflagged job (2 shards)" in one["findings"][0]["message"]
+    assert "no upload came from unflagged job (2 of 3 shards)" in one["findings"][0]["message"]
     signed_in(hub, "root", is_superuser=True).post(f"/builds/{two['id']}/retire")
     assert [outcome(team.now(each)) for each in (two, one)] == ["passed", "incomplete"]

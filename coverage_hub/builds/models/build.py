@@ -216,7 +216,7 @@ class Build(Work, Stated, Result):
     @property
     def missing_labels(self) -> list[str]:
         """For display. Shards that share a name are counted."""
-        return list(labels(self.missing))
+        return list(labels(self.missing, self.slots))
 
     @property
     def counts_for_branch(self) -> bool:

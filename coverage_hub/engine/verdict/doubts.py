@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from coverage_hub.engine.account import Account, Kind, total
+from coverage_hub.engine.account import Account, Kind, Lines, total
 from coverage_hub.engine.jobs import labels
 from coverage_hub.engine.verdict import outcomes
 from coverage_hub.engine.verdict.comparison import Comparison
@@ -41,7 +41,7 @@ class Doubts:
     shared: FlagsByFile = field(default_factory=dict)  # These two are as in `Unmeasured`.
     loose_tests: FlagsByFile = field(default_factory=dict)
     no_losses: Cause | None = None  # As in `Inputs`.
-    covered_by_others: tuple[str, ...] = ()  # Files in which a gated flag lost lines that other flags still cover.
+    covered_by_others: Lines = field(default_factory=dict)  # A gated flag lost these, and they may be flaky.
 
 
 def find_doubts(
@@ -71,7 +71,7 @@ def find_doubts(
         carried_blind=blind,
         stale=stale,
         unmeasured=own(stale),
-        shared=left_out.shared,
+        shared={**left_out.shared, **(_shared_by_counts(inputs, measured, comparison) if blind else {})},
         loose_tests=own(left_out.loose_tests),
         no_losses=inputs.no_losses,
     )
@@ -92,6 +92,15 @@ def _left_out(inputs: Inputs, measured: Measurement) -> tuple[Unmeasured, Doubt 
     return found, None if has_digests or not jobs else blind
 
 
+def _shared_by_counts(inputs: Inputs, measured: Measurement, comparison: Comparison) -> FlagsByFile:
+    """Where no digest shows that a carried flag's file has changed, the lines that a report lists for it may."""
+    found: dict[str, set[str]] = {}
+    for job in ran_and_left_out(inputs, measured.carried)[1]:
+        for path in sorted(comparison.diff.unaligned.intersection(job.listing.digests)):
+            found.setdefault(path, set()).add(job.slot.flag)
+    return found
+
+
 def _blame(inputs: Inputs) -> Blame:
     build = inputs.build
     if inputs.base is None or (inputs.approximate and build.pull_request is None):
@@ -101,8 +110,8 @@ def _blame(inputs: Inputs) -> Blame:
 
 
 def _about_run(inputs: Inputs, comparison: Comparison, weighed: Weighed, reruns: Reruns) -> Doubt | None:
-    fuller_run = reruns.fuller_run
-    missing = Doubt(Cause.MISSING_JOB, labels(comparison.absent)) if comparison.absent else None
+    fuller_run, arrived = reruns.fuller_run, [job.slot for job in inputs.run.jobs]
+    missing = Doubt(Cause.MISSING_JOB, labels(comparison.absent, arrived)) if comparison.absent else None
     if missing and weighed.account.lacks_coverage():
         return missing
     if outcomes.newly_failed(inputs):

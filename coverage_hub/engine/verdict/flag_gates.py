@@ -13,7 +13,6 @@ from coverage_hub.engine.figure import Figure
 from coverage_hub.engine.flaky import Memory
 from coverage_hub.engine.jobs import Slot, labels
 from coverage_hub.engine.report import Report, merge_all
-from coverage_hub.engine.unreported import is_test
 from coverage_hub.engine.verdict.comparison import compare_with_base
 from coverage_hub.engine.verdict.doubtful_base import BaseFall
 from coverage_hub.engine.verdict.doubts import Doubts
@@ -55,24 +54,15 @@ def check_of(
     measured = replace(measured, report=with_carried(inputs.run.report, carried, inputs), slots=slots, carried=carried)
     head = Side(Unpacked(measured.report).outline(), measured.listing)
     comparison = compare_with_base(inputs, measured, head)
-    hidden = {} if _has_fewer_tests(inputs) else _covered_by_others(comparison.account, whole.account)
-    account, flaky_off = excused_by([*known, *flaky.flipped(hidden, 0, 0, 0)], comparison.account, head, inputs)
+    hidden = _covered_by_others(comparison.account, whole.account)
+    if whole.doubts.same_code:  # With the same code, they can only have flipped.
+        known = [*known, *flaky.flipped(hidden, 0, 0, 0)]
+    account, flaky_off = excused_by(known, comparison.account, head, inputs)
     comparison = replace(comparison, account=account, flaky_off=flaky_off)
     doubts = _its_doubts(whole.doubts, flag, account, inputs)
-    if not doubts.same_code:
-        doubts = replace(doubts, covered_by_others=tuple(without(hidden, account.lines(Kind.LOST))))
+    if inputs.base and not inputs.config.gate.is_mass(total(hidden), inputs.base.totals.covered_lines):
+        doubts = replace(doubts, covered_by_others=without(hidden, account.lines(Kind.FLAKY)))
     return GateCheck(gate, figure, comparison, doubts, _any_file)
-
-
-def _has_fewer_tests(inputs: Inputs) -> bool:
-    """A test that is gone explains a loss better than chance does."""
-    before, now = inputs.base and inputs.base.tree, inputs.run.tree
-    if inputs.tests.has_setbacks:
-        return True
-    if not (before and before.whole and now.whole):
-        return False
-    deleted, added = before.digests.keys() - now.digests.keys(), now.digests.keys() - before.digests.keys()
-    return sum(map(is_test, deleted)) > sum(map(is_test, added))
 
 
 def _covered_by_others(account: Account, whole: Account) -> Lines:

@@ -20,8 +20,6 @@ T = TypeVar("T")
 
 # The client will never send what would settle these, so waiting for it is no use.
 _NEVER_SETTLED = (Cause.NO_ANCESTRY, Cause.HIDDEN_MERGE)
-# With these, the total may be judged as higher than it is.
-_HIDES_A_FALL = (Cause.CARRIED, Cause.COVERED_BY_OTHERS)
 
 
 @dataclass(frozen=True)
@@ -51,7 +49,7 @@ class GateCheck:
         if (finding.rule, finding.outcome, gate.lost_lines) != (Rule.LOST_LINES, Outcome.UNCHECKED, "off"):
             return True
         judges_the_total = gate.minimum is not None or gate.max_drop is not None or gate.ratchet
-        return doubt == self.doubts.base or bool(judges_the_total and doubt and doubt.cause in _HIDES_A_FALL)
+        return doubt == self.doubts.base or bool(judges_the_total and doubt and doubt.cause is Cause.CARRIED)
 
     @cached_property
     def account(self) -> Account:
@@ -99,6 +97,12 @@ class GateCheck:
             return finding.doubted(Outcome.UNDECIDED, _carried(stale))
         if finding.rule is Rule.PATCH and (shared := self._left_to_carried(finding)):
             return finding.doubted(Outcome.UNDECIDED, _carried(shared))
+        if hidden := doubts.covered_by_others:
+            may_be_flaky = Doubt(Cause.COVERED_BY_OTHERS, files=tuple(hidden))
+            if of_the_total:
+                return finding.doubted(Outcome.UNDECIDED, may_be_flaky)
+            if finding.rule is Rule.LOST_LINES and rules.holds_without(self.gate, finding, total(hidden)):
+                return finding.doubted(Outcome.UNCHECKED, may_be_flaky)
         in_own_diff = finding.rule is Rule.PATCH and doubts.blame is not Blame.NOTHING
         if finding.rule is Rule.MINIMUM or doubts.blame is Blame.EVERYTHING or in_own_diff:
             return finding
@@ -107,13 +111,24 @@ class GateCheck:
 
     def _carried_may_cover(self) -> FlagsByFile:
         """The files that have uncovered new lines, and that a carried flag measures too."""
-        uncovered = self.account.lines(Kind.NEW, covered=False)
+        uncovered = self.account.lines(Kind.NEW, covered=False).keys() | self._rises.keys()
         return {path: flags for path, flags in self.doubts.shared.items() if path in uncovered}
+
+    @cached_property
+    def _rises(self) -> dict[str, int]:
+        """How many more lines are uncovered in each file that is compared by counts."""
+        return {
+            file.path: file.after.missed_lines - file.before.missed_lines
+            for file in self.account.files
+            if file.unaligned and file.missed_rose and file.before and file.after
+        }
 
     def _left_to_carried(self, patch: Finding) -> FlagsByFile:
         """The files whose uncovered new lines a carried flag may cover, unless the others break the rule alone."""
-        shared = {path: flags for path, flags in self.doubts.shared.items() if path in patch.lines}
-        in_doubt = sum(len(patch.lines[path]) for path in shared)
+        missed = {path: self._rises.get(path, 0) for path in patch.counted_files}
+        missed |= {path: len(numbers) for path, numbers in patch.lines.items()}
+        shared = {path: flags for path, flags in self.doubts.shared.items() if path in missed}
+        in_doubt = sum(missed[path] for path in shared)
         return {} if rules.breaks_patch(self.gate, patch.covered + in_doubt, patch.missed - in_doubt) else shared
 
     def _unsettled(self) -> Iterator[Finding]:
@@ -132,8 +147,6 @@ class GateCheck:
         yield from self._newly_measured()
         if unread := self._ours(dict.fromkeys(self.comparison.unread)):
             yield Finding(Rule.PATCH, Outcome.UNCHECKED, doubt=Doubt(Cause.NO_SOURCES, files=tuple(unread)))
-        if files := doubts.covered_by_others:
-            yield Finding(Rule.LOST_LINES, Outcome.UNCHECKED, doubt=Doubt(Cause.COVERED_BY_OTHERS, files=files))
         if not self.owns:
             yield from self._of_the_whole_build()
 

@@ -64,7 +64,7 @@ _DOUBTS = {
     Cause.NO_HUB: ("only a hub knows the base's coverage", "Set COVERAGE_HUB_URL to one that can be reached"),
     Cause.NO_FILES: ("its paths match no measured file", "Correct them in the configuration"),
     Cause.NO_JOBS: ("no job has this flag", "Upload with it, or remove its gate"),
-    Cause.COVERED_BY_OTHERS: ("it lost lines of {files} that may be flaky", "Check that its tests still reach them"),
+    Cause.COVERED_BY_OTHERS: ("its lost lines in {files} may be flaky", "Run it again, or test them"),
 }
 
 
