@@ -32,9 +32,9 @@ def test_missing_jobs_that_share_a_name_are_counted(hub, ci, repo):
         ci.push({"a.py": code(hits)}, run="1", name="test", parallel=True, parents=None)
     repo.finish("1")
     build = ci.push({"a.py": code([1, 0, 0])}, run="2", name="test", parallel=True)
-    assert visit(hub, build["url"]).texts("#jobs strong") == ["test (2 shards)"]
+    assert visit(hub, build["url"]).texts("#jobs strong") == ["test (2 of 3 shards)"]
     assert build["missing_jobs"] == ["test", "test"]
-    assert build["headline"].endswith("waiting for test (2 shards)")
+    assert build["headline"].endswith("waiting for test (2 of 3 shards)")
     [first] = [each for each in repo.builds() if each["number"] == "1"]
     source = visit(hub, f"{first['url']}/source", filename="a.py")
     assert {"1.1 · test", "1.2 · test", "1.3 · test"} <= set(source.texts("aside .title"))
