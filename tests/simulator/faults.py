@@ -52,7 +52,7 @@ IN_THE_ENGINE = {
     "a mass of lines flips by chance": Fault(Gate.is_mass, "return lines > self.noise_lines", "return False", 64),
     "failed tests are ignored": Fault(outcomes.tests_failed, "return bool(", "return False and bool(", 2),
     "a missing job is ignored": Fault(comparison.compare_with_base, "        absent,\n", "        (),\n", 19),
-    "changed code is carried": Fault(unmeasured._classify, "in sorted(changed)", "in ()", 27),
+    "changed code is carried": Fault(unmeasured.classify, "in sorted(changed)", "in ()", 27),
     "a renamed flag is carried": Fault(carryforward.taken_over, "if not newcomers:", "if True:", 36),
     "a doubtful base is believed": Fault(
         doubtful_base.revisit_base, "if not (base and base.doubted):", "if True:", 16064

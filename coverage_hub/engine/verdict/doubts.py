@@ -1,6 +1,6 @@
 """What stands between a build's figures and a sure verdict, whichever gate is asked."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from coverage_hub.engine.account import Account, Kind, Lines, total
 from coverage_hub.engine.jobs import labels
@@ -9,7 +9,7 @@ from coverage_hub.engine.verdict.comparison import Comparison
 from coverage_hub.engine.verdict.doubtful_base import BaseFall
 from coverage_hub.engine.verdict.evidence import Weighed
 from coverage_hub.engine.verdict.findings import Cause, Doubt
-from coverage_hub.engine.verdict.inputs import Inputs
+from coverage_hub.engine.verdict.inputs import Inputs, Job
 from coverage_hub.engine.verdict.reruns import Reruns
 from coverage_hub.engine.verdict.result import Measurement
 from coverage_hub.engine.verdict.rules import Blame, blame_for
@@ -17,8 +17,8 @@ from coverage_hub.engine.verdict.unmeasured import (
     FlagsByFile,
     Unmeasured,
     changes_since_base,
+    classify,
     ran_and_left_out,
-    unmeasured_changes,
 )
 
 
@@ -48,7 +48,7 @@ def find_doubts(
     inputs: Inputs, measured: Measurement, comparison: Comparison, weighed: Weighed, fall: BaseFall, reruns: Reruns
 ) -> Doubts:
     run, choice = inputs.run, inputs.related.choice
-    left_out, blind = _left_out(inputs, measured)
+    left_out, blind = _left_out(inputs, measured, comparison)
     # A finish call that reports failed tests may well mean those of the job that never uploaded.
     failed = run.tests_failed and outcomes.newly_failed(inputs)
     stale = {**left_out.files, **(left_out.loose_tests if failed else {})}
@@ -71,31 +71,33 @@ def find_doubts(
         carried_blind=blind,
         stale=stale,
         unmeasured=own(stale),
-        shared={**left_out.shared, **(_shared_by_counts(inputs, measured, comparison) if blind else {})},
+        shared=left_out.shared,
         loose_tests=own(left_out.loose_tests),
         no_losses=inputs.no_losses,
     )
 
 
-def _left_out(inputs: Inputs, measured: Measurement) -> tuple[Unmeasured, Doubt | None]:
+def _left_out(inputs: Inputs, measured: Measurement, comparison: Comparison) -> tuple[Unmeasured, Doubt | None]:
     run, base = inputs.run, inputs.base
     if not (measured.carried and base):
         return Unmeasured(), None
-    blind = Doubt(Cause.NO_FILE_LIST, tuple(sorted({each.job.slot.flag for each in measured.carried})))
-    if not (run.tree.whole and base.tree.whole):
-        changed = {path for each in measured.carried for path in each.changed}
-        return unmeasured_changes(changed, (), inputs, measured.carried), blind
     ran, jobs = ran_and_left_out(inputs, measured.carried)
-    found = changes_since_base(inputs, base, ran, jobs)
-    # Codecov's clients list the files, and not what they hold.
-    has_digests = all(run.tree.digests.values()) and all(base.tree.digests.values())
-    return found, None if has_digests or not jobs else blind
+    if run.tree.whole and base.tree.whole:
+        found = changes_since_base(inputs, base, ran, jobs)
+        # Codecov's clients list the files, and not what they hold.
+        has_digests = all(run.tree.digests.values()) and all(base.tree.digests.values())
+        if has_digests or not jobs:
+            return found, None
+    else:
+        found = classify({path for each in measured.carried for path in each.changed}, (), ran, jobs, inputs.config)
+    blind = Doubt(Cause.NO_FILE_LIST, tuple(sorted({each.job.slot.flag for each in measured.carried})))
+    return replace(found, shared={**found.shared, **_shared_by_counts(jobs, comparison)}), blind
 
 
-def _shared_by_counts(inputs: Inputs, measured: Measurement, comparison: Comparison) -> FlagsByFile:
+def _shared_by_counts(left_out: list[Job], comparison: Comparison) -> FlagsByFile:
     """Where no digest shows that a carried flag's file has changed, the lines that a report lists for it may."""
     found: dict[str, set[str]] = {}
-    for job in ran_and_left_out(inputs, measured.carried)[1]:
+    for job in left_out:
         for path in sorted(comparison.diff.unaligned.intersection(job.listing.digests)):
             found.setdefault(path, set()).add(job.slot.flag)
     return found

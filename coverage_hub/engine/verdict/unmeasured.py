@@ -28,7 +28,8 @@ class Unmeasured:
 def unmeasured_changes(
     changed: Collection[str], added: Collection[str], inputs: Inputs, carried: Sequence[CarriedJob]
 ) -> Unmeasured:
-    return _classify(changed, added, *ran_and_left_out(inputs, carried), inputs.config)
+    """`classify`, under its released name and arguments."""
+    return classify(changed, added, *ran_and_left_out(inputs, carried), inputs.config)
 
 
 def ran_and_left_out(inputs: Inputs, carried: Sequence[CarriedJob]) -> tuple[Collection[str], list[Job]]:
@@ -38,7 +39,7 @@ def ran_and_left_out(inputs: Inputs, carried: Sequence[CarriedJob]) -> tuple[Col
     return paths_of(measured_here, inputs.reports), [each.job for each in carried if each.job.slot.flag not in current]
 
 
-def _classify(
+def classify(
     changed: Collection[str], added: Collection[str], ran: Collection[str], left_out: Iterable[Job], config: Config
 ) -> Unmeasured:
     by_file, by_place = defaultdict(set), defaultdict(set)
@@ -79,7 +80,7 @@ def changes_since_base(inputs: Inputs, base: Judged, ran: Collection[str], left_
     merged: list[dict[str, set[str]]] = [{}, {}, {}]
     for tree, flags in groups:
         changed = changed_paths(tree, inputs.run.tree)
-        found = _classify(changed, changed - tree.digests.keys(), ran, left_out, inputs.config)
+        found = classify(changed, changed - tree.digests.keys(), ran, left_out, inputs.config)
         for kind, files in zip(merged, (found.files, found.shared, found.loose_tests), strict=True):
             kind |= {path: kind.get(path, set()) | (its & flags) for path, its in files.items() if its & flags}
     return Unmeasured(*(dict(sorted(kind.items())) for kind in merged))
