@@ -42,7 +42,8 @@ def on_build_changed(build: Build, **_: object) -> None:
         _announce(VERDICT_CHANGED, data, hooks, build)
         if _is_new_regression(build):
             _announce(BRANCH_REGRESSED, data, hooks, build)
-    LastResult.objects.filter(pk=last.pk).update(**_record_of(build, has_regressed=bool(last.regressions)))
+    first_regression = {} if last.regressions else _regression_of(build)
+    LastResult.objects.filter(pk=last.pk).update(**_record_of(build), **first_regression)
 
 
 def on_waiver_granted(build: Build, waiver: Waiver, **_: object) -> None:
@@ -63,16 +64,18 @@ def give_up(last: LastResult) -> None:
 
 def _last_result(build: Build) -> LastResult:
     """A new build is first seen while it is pending. One that has a result already is older than this table."""
-    known = {} if build.state == State.PENDING else _record_of(build)
+    known = {} if build.state == State.PENDING else _record_of(build) | _regression_of(build)
     return LastResult.objects.get_or_create(build=build, defaults={"repository_id": build.repository_id, **known})[0]
 
 
-def _record_of(build: Build, *, has_regressed: bool = False) -> dict[str, object]:
-    breach: dict[str, object] = {}
-    if not has_regressed and (regressions := _regressions(build)):
-        breach = {"regressions": sorted(regressions), "regressed_from": build.base.commit if build.base else ""}
-    result = {"outcome": payloads.outcome_of(build), "faults": _faults(build), "teams": payloads.teams_of(build)}
-    return {**result, **breach}
+def _record_of(build: Build) -> dict[str, object]:
+    return {"outcome": payloads.outcome_of(build), "faults": _faults(build), "teams": payloads.teams_of(build)}
+
+
+def _regression_of(build: Build) -> dict[str, object]:
+    if not (regressions := _regressions(build)):
+        return {}
+    return {"regressions": sorted(regressions), "regressed_from": build.base.commit if build.base else ""}
 
 
 def _faults(build: Build) -> str:
@@ -159,7 +162,7 @@ def _is_new_regression(build: Build) -> bool:
     """The commit need not be the newest: the next one is compared with it, and so would not show what it lost."""
     if not (regressions := _regressions(build)):
         return False
-    regressed, later = LastResult.objects.exclude(regressed_from=None), _later_commits(build)
+    regressed, later = LastResult.objects.exclude(regressions=[]), _later_commits(build)
     was_told = regressed.filter(build__in=build.repository.builds.filter(commit=build.commit))
     if was_told.exists() or later.filter(created_at__lt=timezone.now() - NEWS_FOR).exists():
         return False
@@ -181,12 +184,16 @@ def _of_its_branch(build: Build) -> QuerySet[Build]:
 def _announce(event_type: str, data: BuildData, hooks: list[Hook], build: Build) -> None:
     # A team hears that its finding is gone. A branch's next commit lacks the finding even if nothing was fixed.
     previous = data.previous if event_type == VERDICT_CHANGED else None
-    same_commit = build.repository.builds.filter(commit=build.commit).values("pk")
-    former = previous.teams if previous and (data.pull_request or same_commit.filter(pk=previous.build)) else []
+    former = previous.teams if previous and previous.teams and _replaces(build, previous) else []
     event, teams = Event(event_type, data), set(map(_team_key, [*data.teams, *former]))
     for hook in hooks:
         if event_type in hook.events and (not hook.team or _team_key(hook.team) in teams):
             deliveries.enqueue(hook, event, build.repository_id)
+
+
+def _replaces(build: Build, previous: Previous) -> bool:
+    """Whether both results are for one pull request or one commit."""
+    return bool(build.pull_request) or Build.objects.filter(pk=previous.build, commit=build.commit).exists()
 
 
 def _team_key(team: str) -> str:

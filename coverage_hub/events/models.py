@@ -82,4 +82,4 @@ class LastResult(Work):
     teams = models.JSONField(default=list)
     # Set when it first breaks the gate on the default branch: each rule with each team, and its base's commit then.
     regressions = models.JSONField(default=list)
-    regressed_from = models.CharField(max_length=64, null=True)  # noqa: DJ001 (empty if it had no base)
+    regressed_from = models.CharField(max_length=64, default="")

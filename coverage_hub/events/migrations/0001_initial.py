@@ -62,7 +62,7 @@ class Migration(migrations.Migration):
                 ("faults", models.CharField(default="", max_length=32)),
                 ("teams", models.JSONField(default=list)),
                 ("regressions", models.JSONField(default=list)),
-                ("regressed_from", models.CharField(max_length=64, null=True)),
+                ("regressed_from", models.CharField(default="", max_length=64)),
                 (
                     "build",
                     models.OneToOneField(
