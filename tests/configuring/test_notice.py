@@ -9,6 +9,7 @@ from tests.support.clones import lcov, numbered
 pytestmark = pytest.mark.first_pass_only
 
 NOTICE = "The hub does not read {0}. To convert it, run: coverage-hub config convert {0} > .coverage-hub.toml"
+NOT_SENT = "This client does not send .coverage-hub.toml. Paste it in the repository's settings, or connect the forge."
 
 
 def test_our_uploader_prints_it_until_the_repository_has_a_configuration(project, capsys):
@@ -29,7 +30,7 @@ def test_our_uploader_prints_it_until_the_repository_has_a_configuration(project
     ("beside", "expected"),
     [
         ("README.md", NOTICE.format(".github/codecov.yml")),
-        (".coverage-hub.toml", "This client does not send .coverage-hub.toml."),
+        (".coverage-hub.toml", NOT_SENT),
     ],
 )
 def test_an_upload_by_codecovs_protocol_has_it_in_its_receipt(repo, beside, expected):
@@ -37,5 +38,4 @@ def test_an_upload_by_codecovs_protocol_has_it_in_its_receipt(repo, beside, expe
     query = {"token": repo.token, "commit": sha("a"), "branch": "main"}
     assert repo.hub.http.post("/upload/v2", params=query, content=body).status_code == 200
     (build,) = repo.builds()
-    [warning] = repo.receipt(build["jobs"][0]["upload"])["warnings"]
-    assert warning.startswith(expected)
+    assert repo.receipt(build["jobs"][0]["upload"])["warnings"] == [expected]
